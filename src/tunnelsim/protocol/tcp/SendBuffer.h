@@ -1,0 +1,43 @@
+#pragma once
+
+#include "tunnelsim/protocol/RangeSet.h"
+#include "tunnelsim/protocol/tcp/TcpSettings.h"
+
+namespace tunnelsim::protocol {
+
+/// The offsets of the outgoing stream, the buffer's self-tuning limit, and Nagle's rule. The FIN is one more offset.
+class SendBuffer {
+  public:
+    explicit SendBuffer(const TcpSettings& settings);
+
+    void write(int64_t bytes) { written += bytes; }
+    void close() { closed = true; }
+    void disableNagle() { nagle = Nagle::Off; }
+    void onSent(Range range, bool isShort);
+    void onAcknowledged(int64_t offset) { acknowledgedUpTo = offset; }
+
+    /// Grows the limit to fit a congestion window. It never shrinks.
+    void fit(int windowSegments, int64_t mss);
+    bool isWritable() const;
+    /// Whether Nagle's rule holds back a segment that is not full.
+    bool holdsShortSegment() const;
+
+    int64_t acknowledged() const { return acknowledgedUpTo; }
+    int64_t sent() const { return sentUpTo; }
+    int64_t unsent() const { return written > sentUpTo ? written - sentUpTo : 0; }
+    bool isClosed() const { return closed; }
+    bool finIsNext() const { return closed && sentUpTo == written; }
+    bool allAcknowledged() const { return acknowledgedUpTo >= written; }
+
+  private:
+    Nagle nagle;
+    int64_t limit;
+    int64_t maxLimit;
+    int64_t written = 0;
+    int64_t sentUpTo = 0;
+    int64_t acknowledgedUpTo = 0;
+    int64_t lastShortEnd = 0;
+    bool closed = false;
+};
+
+} // namespace tunnelsim::protocol

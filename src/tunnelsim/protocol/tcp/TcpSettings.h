@@ -1,0 +1,38 @@
+#pragma once
+
+#include "tunnelsim/protocol/Time.h"
+
+#include <cstdint>
+
+namespace tunnelsim::protocol {
+
+enum class RtoFormula { Rfc6298, Linux };
+enum class Backoff { Rfc, FreeBsd };
+enum class LossDetection { Rack, DupThreshold };
+enum class Reduction { Proportional, Immediate };
+enum class Nagle { Off, Rfc896, Minshall };
+
+/// What a TCP profile chooses. TunnelTcp.ned documents each field; the defaults are the `linux` profile.
+struct TcpSettings {
+    Duration initialRto = std::chrono::seconds(1);
+    Duration minRto = std::chrono::milliseconds(200);
+    Duration maxRto = std::chrono::seconds(120);
+    RtoFormula rtoFormula = RtoFormula::Linux;
+    Backoff backoff = Backoff::Rfc;
+    int maxRetransmissions = 15;
+
+    LossDetection lossDetection = LossDetection::Rack;
+    bool tailLossProbe = true;
+    bool undo = true;
+    Reduction reduction = Reduction::Proportional;
+    int initialWindow = 10;
+
+    Nagle nagle = Nagle::Minshall;
+    Duration ackDelay = std::chrono::milliseconds(40);
+    bool adaptiveAcks = true;
+
+    int64_t minSendBuffer = 46080;
+    int64_t maxSendBuffer = 4194304;
+};
+
+} // namespace tunnelsim::protocol

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "tunnelsim/protocol/tls/PublicKey.h"
+
+namespace tunnelsim::protocol {
+
+enum class Role { Client, Server };
+
+/// What a record holds. Handshake messages have their number on the wire.
+enum class Content {
+    ClientHello = 1,
+    ServerHello = 2,
+    NewSessionTicket = 4,
+    EncryptedExtensions = 8,
+    Certificate = 11,
+    ServerKeyExchange = 12,
+    CertificateRequest = 13,
+    ServerHelloDone = 14,
+    CertificateVerify = 15,
+    ClientKeyExchange = 16,
+    Finished = 20,
+    ChangeCipherSpec = 256,
+    CloseNotify,
+    FatalAlert,
+    ApplicationData,
+};
+
+const char *nameOf(Content content);
+
+/// What one side knows of a handshake so far. It decides the flights and the size of each message.
+struct HandshakeTerms {
+    const CipherSuite *suite = nullptr;
+    Group group;
+    bool encryptThenMac = false;
+    bool sessionTickets = false;
+    /// The ticket in the ClientHello; 0 for none.
+    int offeredTicketBytes = 0;
+    bool resumed = false;
+    bool mutual = false;
+    Credential server;
+    Credential client;
+};
+
+/// Messages that one side writes at once.
+struct Flight {
+    Role sender;
+    std::vector<Content> messages;
+};
+
+/// RFC 5246, section 7.3, with RFC 5077's tickets; RFC 8446, section 2, in middlebox compatibility mode.
+std::vector<Flight> handshakeFlights(const HandshakeTerms& terms);
+
+/// A message's length with its four-byte header, with the extensions of an OpenSSL 3.0 that offers a single suite
+/// and group.
+int messageBytes(Content message, Role sender, const HandshakeTerms& terms);
+
+/// The ticket that the server issues. OpenSSL's holds the whole session, the client's certificate included.
+int ticketBytes(const HandshakeTerms& terms);
+
+} // namespace tunnelsim::protocol

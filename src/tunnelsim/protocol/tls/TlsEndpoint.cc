@@ -1,0 +1,159 @@
+#include "tunnelsim/protocol/tls/TlsEndpoint.h"
+
+#include "tunnelsim/protocol/tls/RecordSize.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace tunnelsim::protocol {
+
+TlsEndpoint::TlsEndpoint(Role role, const TlsSettings& settings, int ticketBytes) : role(role)
+{
+    terms.suite = settings.suite;
+    terms.group = settings.group;
+    terms.encryptThenMac = settings.encryptThenMac;
+    terms.sessionTickets = settings.sessionTickets;
+    if (role == Role::Client) {
+        terms.client = settings.credential;
+        terms.offeredTicketBytes = settings.sessionTickets ? ticketBytes : 0;
+    }
+    else {
+        terms.server = settings.credential;
+        terms.mutual = settings.mutualAuthentication;
+    }
+    flights = handshakeFlights(terms);
+    sendOwnFlights();
+}
+
+bool TlsEndpoint::receive(const Record& record)
+{
+    if (!failureReason.empty() || peerClosed)
+        return false;
+    if (record.sequenceNumber != recordsReceived++)
+        fail("bad record MAC");
+    else if (record.content == Content::FatalAlert)
+        failureReason = "the peer sent a fatal alert";
+    else if (record.content == Content::CloseNotify)
+        peerClosed = true;
+    else if (record.content != Content::ApplicationData)
+        receiveHandshake(record);
+    else if (established)
+        return true;
+    else
+        fail("application data during the handshake");
+    return false;
+}
+
+Record TlsEndpoint::protect(int plaintextBytes)
+{
+    if (!established || closed || !failureReason.empty())
+        throw std::logic_error("TLS: data written while the connection is not open");
+    if (plaintextBytes <= 0 || plaintextBytes > MAX_RECORD_PLAINTEXT)
+        throw std::invalid_argument("TLS: a record holds 1 to 16384 bytes, not " + std::to_string(plaintextBytes));
+    return makeRecord(Content::ApplicationData, plaintextBytes);
+}
+
+void TlsEndpoint::close()
+{
+    if (!std::exchange(closed, true) && failureReason.empty())
+        append(writes.emplace_back(), Content::CloseNotify);
+}
+
+void TlsEndpoint::receiveHandshake(const Record& record)
+{
+    if (flightIndex == flights.size() || flights[flightIndex].messages[messageIndex] != record.content) {
+        fail(std::string("unexpected ") + nameOf(record.content));
+        return;
+    }
+    if (!record.endsMessage)
+        return;
+
+    const HandshakeTerms& told = *record.terms;
+    if (record.content == Content::ClientHello) {
+        if (!answerOffer(told))
+            return;
+        flights = handshakeFlights(terms);
+    }
+    else if (record.content == Content::ServerHello) {
+        const Credential own = terms.client;
+        terms = told;
+        terms.client = own;
+        flights = handshakeFlights(terms);
+    }
+    else if (record.content == Content::Certificate && role == Role::Server)
+        terms.client = told.client;
+    else if (record.content == Content::NewSessionTicket)
+        issuedTicketBytes = ticketBytes(told);
+
+    countFinished(record.content);
+    if (++messageIndex == flights[flightIndex].messages.size()) {
+        messageIndex = 0;
+        flightIndex++;
+        sendOwnFlights();
+    }
+}
+
+bool TlsEndpoint::answerOffer(const HandshakeTerms& offer)
+{
+    if (offer.suite != terms.suite) {
+        fail("no shared cipher suite: the client offers " + std::string(offer.suite->ianaName) +
+             " and the server accepts " + std::string(terms.suite->ianaName));
+        return false;
+    }
+    const bool clientNamesGroup = terms.suite->isTls13() || terms.suite->keyExchange == KeyExchange::Ecdhe;
+    if (clientNamesGroup && offer.group.shareBytes != terms.group.shareBytes) {
+        fail("no shared group");
+        return false;
+    }
+    terms.encryptThenMac = terms.encryptThenMac && offer.encryptThenMac;
+    terms.sessionTickets = terms.sessionTickets && offer.sessionTickets;
+    terms.resumed = terms.sessionTickets && offer.offeredTicketBytes > 0;
+    if (terms.resumed)
+        terms.client = offer.client; // from the ticket
+    return true;
+}
+
+void TlsEndpoint::sendOwnFlights()
+{
+    for (; flightIndex < flights.size() && flights[flightIndex].sender == role && !closed; flightIndex++) {
+        Write& write = writes.emplace_back();
+        for (const Content message : flights[flightIndex].messages) {
+            append(write, message);
+            // In TLS 1.3 this message means nothing, but it stands where protection begins.
+            sendsProtected = sendsProtected || message == Content::ChangeCipherSpec;
+            countFinished(message);
+        }
+    }
+}
+
+void TlsEndpoint::append(Write& write, Content message)
+{
+    const auto told = std::make_shared<const HandshakeTerms>(terms);
+    for (int left = messageBytes(message, role, terms); left > 0; left -= MAX_RECORD_PLAINTEXT) {
+        Record& record = write.emplace_back(makeRecord(message, std::min(left, MAX_RECORD_PLAINTEXT)));
+        record.endsMessage = left <= MAX_RECORD_PLAINTEXT;
+        record.terms = told;
+    }
+}
+
+Record TlsEndpoint::makeRecord(Content content, int plaintextBytes)
+{
+    const int body = sendsProtected ? ciphertextBytes(*terms.suite, terms.encryptThenMac, plaintextBytes) : plaintextBytes;
+    return {content, plaintextBytes, TLS_HEADER_BYTES + body, recordsSent++, true, nullptr};
+}
+
+// Data may flow once both Finished messages have passed: no false start and no early data.
+void TlsEndpoint::countFinished(Content message)
+{
+    if (message == Content::Finished && ++finishedMessages == 2)
+        established = true;
+}
+
+void TlsEndpoint::fail(const std::string& reason)
+{
+    if (!closed)
+        append(writes.emplace_back(), Content::FatalAlert);
+    failureReason = reason;
+}
+
+} // namespace tunnelsim::protocol
