@@ -1,0 +1,76 @@
+package tunnelsim.networks;
+
+import inet.networklayer.configurator.ipv4.Ipv4NetworkConfigurator;
+import inet.node.inet.Router;
+import tunnelsim.nodes.Link;
+import tunnelsim.nodes.TunnelHost;
+
+//
+// Two ends of k nested tunnels and the link between them: the base of ~HostToHost and
+// ~GatewayToGateway.
+//
+// The client sends straight onto the link, so its TCP feels the link's queue and never fills
+// it. With `hasRouter` the queue is a router's, which drops instead.
+//
+module TunnelPath
+{
+    parameters:
+        int k = default(1); // the number of tunnels, 0 to 254
+        double datarate @unit(bps) = default(20Mbps);
+        double delay @unit(s) = default(0s); // one way
+        double lossRate = default(0); // of frames in each direction, 0 to 1, once the tunnels are up
+        double outageStart @unit(s) = default(0s); // counted from when the tunnels are up
+        double outageDuration @unit(s) = default(0s);
+        bool hasRouter = default(false);
+        int routerQueueCapacity = default(100); // packets
+        double accessDatarate @unit(bps) = default(max(1Gbps, 10 * datarate)); // of all other links
+
+        int depth = checkedCount("k", 0, 254);
+        string tunnelsUp = depth > 0 ? "client.tunnel[" + string(depth - 1) + "]" : ""; // for any `startAfter`
+        string fixedAddresses = default(""); // <interface> elements for the configurator
+        @display("bgb=900,360");
+    submodules:
+        configurator: Ipv4NetworkConfigurator {
+            // The tunnels address their own devices, out of 10.0.0.0/8. Computed routes would be more
+            // specific than the tunnels' and lead around them, so there are only default routes.
+            addStaticRoutes = false;
+            config = default(xml("<config>" + parent.fixedAddresses +
+                "<interface hosts='**' names='ppp* eth*' address='192.168.x.x' netmask='255.255.255.0'/>" +
+                "<route hosts='client* server*' destination='*' netmask='*' interface='ppp0'/>" +
+                (parent.hasRouter ? "<route hosts='router' destination='172.16.0.0' netmask='/16' interface='ppp0'/>" +
+                                    "<route hosts='router' destination='*' netmask='*' interface='ppp1'/>" : "") +
+                "</config>"));
+            @display("p=80,50;is=s");
+        }
+        client: TunnelHost {
+            k = parent.depth;
+            role = "client";
+            peerAddress = "server%ppp0";
+            @display("p=250,200");
+        }
+        server: TunnelHost {
+            k = parent.depth;
+            role = "server";
+            peerAddress = "client%ppp0";
+            @display("p=650,200;i=device/server");
+        }
+        router: Router if hasRouter {
+            ppp[*].typename = default("LinkInterface");
+            ppp[*].queue.packetCapacity = default(parent.routerQueueCapacity);
+            @display("p=380,200");
+        }
+        link: Link {
+            datarate = default(parent.datarate);
+            delay = default(parent.delay);
+            lossRate = default(parent.lossRate);
+            outageStart = default(parent.outageStart);
+            outageDuration = default(parent.outageDuration);
+            startAfter = default(parent.tunnelsUp);
+            @display("p=500,200");
+        }
+    connections:
+        client.pppg++ <--> link.a if !hasRouter;
+        client.pppg++ <--> ned.DatarateChannel { datarate = parent.accessDatarate; } <--> router.pppg++ if hasRouter;
+        router.pppg++ <--> link.a if hasRouter;
+        link.b <--> server.pppg++;
+}

@@ -1,0 +1,39 @@
+package tunnelsim.stacks;
+
+import inet.applications.contract.IApp;
+import tunnelsim.contract.ICarrier;
+import tunnelsim.contract.IPayload;
+import tunnelsim.contract.ISecurity;
+
+//
+// Payload × security × carrier, as one INET application. Every tunnel and every source of
+// traffic is such a stack. A pairing that cannot work is refused at initialization.
+//
+module Stack like IApp
+{
+    parameters:
+        string remoteAddress = default(""); // where a client connects to
+        int port = default(5201); // the server's port
+        @display("i=block/layer;bgb=320,380");
+    gates:
+        input socketIn;
+        output socketOut;
+    submodules:
+        payload: <> like IPayload {
+            @display("p=160,80");
+        }
+        security: <default("")> like ISecurity if typename != "" {
+            @display("p=160,190");
+        }
+        carrier: <default("TcpCarrier")> like ICarrier {
+            remoteAddress = default(parent.remoteAddress);
+            port = default(parent.port);
+            @display("p=160,300");
+        }
+    connections:
+        payload.lower <--> security.upper if exists(security);
+        security.lower <--> carrier.upper if exists(security);
+        payload.lower <--> carrier.upper if !exists(security);
+        carrier.socketOut --> { @display("m=s"); } --> socketOut;
+        carrier.socketIn <-- { @display("m=s"); } <-- socketIn;
+}

@@ -1,0 +1,30 @@
+package tunnelsim.stacks;
+
+//
+// One end of one layer of MultiTLS (Moura et al., "MultiTLS: using multiple and diverse
+// ciphers for stronger secure channels", sections 3.3 and 3.6): a TUN device over TLS over TCP.
+// Layer j has the addresses 10.j.1.1 at the server and 10.j.1.2 at the client. MultiTLS
+// stops at four layers; deeper ones repeat its four suites.
+//
+module Tunnel extends Stack
+{
+    parameters:
+        int layer; // 1 is the outermost
+        string role @enum("client", "server");
+        string suite = default(choose((layer - 1) % 4,
+            "TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256 TLS_RSA_WITH_AES_128_CCM_8 " +
+            "TLS_DHE_DSS_WITH_CAMELLIA_256_CBC_SHA256 TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384"));
+        int mtu @unit(B) = default(1500B); // of the TUN device
+        int queueCapacity = default(500); // of the TUN device, in packets
+        bool nagle = default(true); // of the TCP connection that carries this layer
+        @display("i=block/tunnel");
+
+        payload.typename = "TunEndpoint";
+        payload.role = this.role;
+        payload.address = default("10." + string(this.layer) + ".1." + (this.role == "server" ? "1" : "2") + "/24");
+        payload.mtu = default(this.mtu);
+        payload.queueCapacity = default(this.queueCapacity);
+        security.typename = default("Tls");
+        security.suite = default(this.suite);
+        carrier.nagle = default(this.nagle);
+}

@@ -1,0 +1,25 @@
+package tunnelsim.carrier.tcp;
+
+import inet.common.SimpleModule;
+import tunnelsim.contract.ICarrier;
+
+//
+// Carries a reliable byte stream over the host's ~TunnelTcp. A connection is writable while
+// its send buffer has room, and a reader that pauses closes the TCP window.
+//
+simple TcpCarrier extends SimpleModule like ICarrier
+{
+    parameters:
+        @class(TcpCarrier);
+        string remoteAddress = default(""); // where a client connects to: an address or a module path
+        int port = default(5201); // the server's port
+        bool nagle = default(true); // false is TCP_NODELAY
+        displayStringTextFormat = default("port {port}");
+        @display("i=block/socket");
+        @signal[retransmission](type=bool);
+        @statistic[retransmissions](title="segments sent again"; source=retransmission; record=count,vector?; interpolationmode=none);
+    gates:
+        inout upper;
+        input socketIn @labels(TcpCommand/up);
+        output socketOut @labels(TcpCommand/down);
+}

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "tunnelsim/carrier/tcp/TunnelTcpConnection.h"
+#include "tunnelsim/contract/IConnection.h"
+
+#include <inet/transportlayer/contract/tcp/TcpSocket.h>
+
+namespace tunnelsim {
+
+/// A TCP connection as an IConnection. Opening and closing go through INET's socket; data goes directly.
+class TcpCarrierConnection : public IConnection, private TunnelTcpConnection::IUser {
+  public:
+    TcpCarrierConnection(cSimpleModule& carrier, TunnelTcp& tcp, std::unique_ptr<TcpSocket> socket);
+    ~TcpCarrierConnection() override;
+
+    bool isWritable() const override;
+    void send(const ChunkPtr& data, const Delivery& delivery) override;
+    bool isAllAcknowledged() const override;
+    void setReceiving(bool enabled) override;
+    void close() override;
+    void abort() override;
+
+    void setListener(IListener& newListener) { listener = &newListener; }
+    TcpSocket& socket() { return *tcpSocket; }
+    void onIndication(int kind);
+    /// Gives the listener its news. Returns false once it has been told that the connection is closed.
+    bool update();
+
+  private:
+    void onTcpProgress() override;
+    void onTcpRetransmission() override;
+    void onTcpDetached() override;
+
+    void open();
+    void fail(const std::string& reason);
+    void deliver();
+    ChunkPtr read();
+    /// The listener is never called back from inside its own call.
+    void updateSoon();
+
+    cSimpleModule& carrier;
+    TunnelTcp& tcp;
+    std::unique_ptr<TcpSocket> tcpSocket;
+    IListener *listener = nullptr;
+    /// Null before the handshake and after TCP has dropped the connection.
+    TunnelTcpConnection *connection = nullptr;
+    /// What the listener had not read when TCP dropped the connection.
+    std::deque<ChunkPtr> unread;
+    cMessage *updateTimer;
+
+    bool opened = false;
+    bool receiving = true;
+    bool awaitsRoom = false;
+    bool allAcknowledged = true;
+    bool closing = false;
+    bool peerCloseReported = false;
+    bool ended = false;
+    std::string failure;
+};
+
+} // namespace tunnelsim

@@ -1,0 +1,90 @@
+#include "tunnelsim/carrier/tcp/TcpLifecycle.h"
+
+#include "tunnelsim/carrier/tcp/TcpOptions.h"
+#include "tunnelsim/common/Clock.h"
+
+#include <inet/networklayer/common/NetworkInterface.h>
+#include <inet/queueing/contract/IPacketQueue.h>
+
+namespace tunnelsim {
+
+void TcpLifecycle::initConnection(TcpOpenCommand *command)
+{
+    // Per socket, because debug builds of INET assert that the module's parameter says TcpReno when SACK is on.
+    command->setTcpAlgorithmClass("tunnelsim::PassiveAlgorithm");
+    TcpConnection::initConnection(command);
+}
+
+tcp::TcpConnection *TcpLifecycle::cloneListeningConnection()
+{
+    const int newSocketId = static_cast<int>(getActiveSimulationOrEnvir()->getUniqueNumber());
+    auto *clone = static_cast<TcpLifecycle *>(host().createConnection(newSocketId));
+    clone->initClonedConnection(this);
+    return clone;
+}
+
+void TcpLifecycle::sendSyn()
+{
+    prepareSyn();
+    TcpConnection::sendSyn();
+}
+
+void TcpLifecycle::sendSynAck()
+{
+    prepareSyn();
+    TcpConnection::sendSynAck();
+}
+
+void TcpLifecycle::prepareSyn()
+{
+    synsSent++;
+    synSentAt = simTime();
+    // What any IPv6 path carries, for a destination that the IPv4 routes do not know.
+    constexpr int SAFE_MSS = 1220;
+    NetworkInterface *interface = host().interfaceTowards(remoteAddr);
+    if (interface != nullptr && interface->getMtu() < MIN_MSS + IP_AND_TCP_HEADERS)
+        throw cRuntimeError("The mtu of %s is %dB: TCP needs at least %dB", interface->getInterfaceFullPath().c_str(),
+                            interface->getMtu(), MIN_MSS + IP_AND_TCP_HEADERS);
+    const int fits = interface != nullptr ? interface->getMtu() - IP_AND_TCP_HEADERS : SAFE_MSS;
+    state->snd_mss = std::min<uint32_t>(state->snd_mss, fits);
+    interfaceHasQueue =
+        interface != nullptr && dynamic_cast<queueing::IPacketQueue *>(interface->getSubmodule("queue")) != nullptr;
+}
+
+void TcpLifecycle::startSynRexmitTimer()
+{
+    // A forked connection's first SYN is handled in its listener's context.
+    Enter_Method_Silent();
+    state->syn_rexmit_count = 0;
+    state->syn_rexmit_timeout = toSimTime(host().settings().initialRto);
+    rescheduleAfter(state->syn_rexmit_timeout, synRexmitTimer);
+}
+
+bool TcpLifecycle::performStateTransition(const tcp::TcpEventCode& event)
+{
+    // INET sends a half-open fork back to LISTEN under its peer's address, where the peer's next SYN stops the run.
+    const bool forkFailed = fsm.getState() == tcp::TCP_S_SYN_RCVD && isToBeAccepted() &&
+                            (event == tcp::TCP_E_TIMEOUT_CONN_ESTAB || event == tcp::TCP_E_RCV_RST ||
+                             event == tcp::TCP_E_RCV_UNEXP_SYN);
+    return TcpConnection::performStateTransition(forkFailed ? tcp::TCP_E_ABORT : event);
+}
+
+bool TcpLifecycle::isOpening() const
+{
+    const int phase = fsm.getState();
+    return phase == tcp::TCP_S_INIT || phase == tcp::TCP_S_LISTEN || phase == tcp::TCP_S_SYN_SENT ||
+           phase == tcp::TCP_S_SYN_RCVD;
+}
+
+protocol::TcpSender::Handshake TcpLifecycle::handshakeResult() const
+{
+    protocol::TcpSender::Handshake result;
+    result.mss = std::max<int64_t>(state->snd_mss, MIN_MSS) - (state->ts_enabled ? TcpOptions::TIMESTAMP_BYTES : 0);
+    result.peerWindow = state->snd_wnd;
+    result.sackEnabled = state->sack_enabled;
+    if (synsSent == 1)
+        result.rtt = toDuration(simTime() - synSentAt);
+    return result;
+}
+
+} // namespace tunnelsim

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "tunnelsim/carrier/tcp/TunnelTcp.h"
+#include "tunnelsim/protocol/tcp/TcpSender.h"
+
+#include <inet/transportlayer/tcp/TcpConnection.h>
+
+namespace tunnelsim {
+
+/// INET's connection with its opening repaired: the segment size comes from the interface, the SYN follows the
+/// profile's timer, and a listener forks connections of the right type. TunnelTcpConnection adds the data transfer.
+class TcpLifecycle : public tcp::TcpConnection {
+  public:
+    /// Linux's smallest: 8 bytes of data beside 40 of options.
+    static constexpr int MIN_MSS = 48;
+    static constexpr int IP_AND_TCP_HEADERS = 40;
+
+    using TcpConnection::initConnection;
+
+  protected:
+    void initConnection(TcpOpenCommand *command) override;
+    tcp::TcpConnection *cloneListeningConnection() override;
+    void sendSyn() override;
+    void sendSynAck() override;
+    void startSynRexmitTimer() override;
+    bool performStateTransition(const tcp::TcpEventCode& event) override;
+
+    TunnelTcp& host() const { return *static_cast<TunnelTcp *>(tcpMain); }
+    bool isOpening() const;
+    protocol::TcpSender::Handshake handshakeResult() const;
+    /// Whether segments wait in a queue of this host, as they do on a link but not on a TUN device.
+    bool leavesThroughQueue() const { return interfaceHasQueue; }
+
+  private:
+    void prepareSyn();
+
+    int synsSent = 0;
+    simtime_t synSentAt;
+    bool interfaceHasQueue = false;
+};
+
+} // namespace tunnelsim

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "tunnelsim/common/Inet.h"
+#include "tunnelsim/protocol/tcp/TcpSettings.h"
+
+#include <inet/transportlayer/tcp/Tcp.h>
+
+namespace inet {
+class NetworkInterface;
+} // namespace inet
+
+namespace tunnelsim {
+
+class TunnelTcpConnection;
+
+/// Creates TunnelTcpConnections, and brings them what concerns the whole host: the profile, routes, ICMP, and
+/// news of the interface queues.
+class TunnelTcp : public tcp::Tcp, public cListener {
+  public:
+    const protocol::TcpSettings& settings() const { return profile; }
+    tcp::TcpConnection *createConnection(int socketId) override;
+    TunnelTcpConnection *findConnection(int socketId);
+    /// Null if the host has no IPv4 route there.
+    NetworkInterface *interfaceTowards(const L3Address& destination);
+
+    tcp::TcpSendQueue *createSendQueue() override;
+    tcp::TcpReceiveQueue *createReceiveQueue() override;
+    void receiveSignal(cComponent *source, simsignal_t signal, cObject *object, cObject *details) override;
+    using cListener::receiveSignal;
+
+  protected:
+    void initialize(int stage) override;
+    void handleUpperCommand(cMessage *message) override;
+    void handleLowerPacket(Packet *packet) override;
+
+  private:
+    void readProfile();
+    void handleIcmp(Packet *packet);
+
+    protocol::TcpSettings profile;
+};
+
+} // namespace tunnelsim

@@ -1,0 +1,60 @@
+package tunnelsim.carrier.tcp;
+
+import inet.transportlayer.contract.ITcp;
+import inet.transportlayer.tcp.Tcp;
+
+//
+// INET's TCP with a sender that holds up inside a tunnel. INET keeps the state machine,
+// the handshake and the checks on arriving segments. Sending, loss recovery and the
+// timing of ACKs come from protocol/tcp. INET's own applications run on it unchanged.
+//
+// `profile` sets the defaults of the parameters below; each can be changed on its own.
+//
+// <b>Standards.</b> Reno (RFC 5681), SACK and D-SACK (RFC 2018, 2883), timestamps and window
+// scaling (RFC 7323), window validation (RFC 2861), path MTU discovery (RFC 1191).
+// `linux` adds RACK-TLP (RFC 8985), PRR (RFC 6937) and undo (RFC 3522, 3708, 5682).
+// `classic` recovers by RFC 6675 with the timer of RFC 6298.
+//
+// <b>Deviations.</b> The window counts segments, as on Linux. The receive buffer has a fixed
+// size. The FIN is always a segment of its own. A connection gives up after a number of
+// timeouts, where Linux turns that number into a time. A handshake gives up after 75 s.
+// There is no ECN, pacing, keep-alive, urgent data or segmentation offload.
+//
+// These parameters of INET's ~Tcp have no effect: tcpAlgorithmClass, delayedAcksEnabled (see
+// ackDelay), limitedTransmitEnabled, increasedIWEnabled, dupthresh, initialSsthresh.
+//
+simple TunnelTcp extends Tcp like ITcp
+{
+    parameters:
+        @class(TunnelTcp);
+        string profile @enum("linux", "classic") = default("linux");
+
+        double initialRto @unit(s) = default(1s); // before the first round trip is measured, and for the SYN
+        double minRto @unit(s) = default(profile == "linux" ? 200ms : 1s);
+        double maxRto @unit(s) = default(120s);
+        string rtoFormula @enum("rfc6298", "linux") = default(profile == "linux" ? "linux" : "rfc6298"); // max(minRto, srtt + 4 rttvar), or srtt + max(minRto, 4 rttvar)
+        string backoff @enum("rfc", "freebsd") = default("rfc"); // double the timeout, or wait minRto + max(30ms, srtt + 4 rttvar) * 2^n
+        int maxRetransmissions = default(profile == "linux" ? 15 : 12); // of one segment; the next timeout ends the connection
+
+        string lossDetection @enum("rack", "dupthresh") = default(profile == "linux" ? "rack" : "dupthresh"); // by time, or by three later segments
+        bool tailLossProbe = default(profile == "linux"); // probe after two silent round trips
+        bool undo = default(profile == "linux"); // restore the window after a needless retransmission
+        string rateReduction @enum("proportional", "immediate") = default(profile == "linux" ? "proportional" : "immediate"); // how fast recovery halves the window
+        int initialWindow = default(profile == "linux" ? 10 : 3); // segments
+
+        string nagleRule @enum("minshall", "rfc896") = default(profile == "linux" ? "minshall" : "rfc896"); // a short segment waits for the ACK of the last short one, or of everything
+        double ackDelay @unit(s) = default(profile == "linux" ? 40ms : 200ms); // 0s acknowledges every segment
+        bool adaptiveAcks = default(profile == "linux"); // Linux's quick ACKs and SACK compression
+
+        int minSendBuffer @unit(B) = default(45KiB); // the buffer follows the congestion window between these limits,
+        int maxSendBuffer @unit(B) = default(4MiB); // and takes writes while a third of it is free
+        bool interfaceBackPressure = default(true); // keep only a few segments in the host's own interface queue
+        bool pathMtuDiscovery = default(true); // set don't-fragment, and obey "fragmentation needed"
+
+        mss = default(65495); // an upper limit: a connection takes its size from its interface's MTU
+        advertisedWindow = default(3 * 1024 * 1024); // the receive buffer, in bytes
+        sackSupport = default(true);
+        timestampSupport = default(true);
+        windowScalingSupport = default(true);
+        msl = default(30s);
+}

@@ -1,0 +1,59 @@
+#include "tunnelsim/common/Milestone.h"
+
+#include "tunnelsim/common/Parameters.h"
+
+#include <utility>
+
+namespace tunnelsim {
+
+namespace {
+bool announcesReady(cModule *module)
+{
+    if (module->getProperties()->get("signal", "ready") != nullptr)
+        return true;
+    for (cModule::SubmoduleIterator it(module); !it.end(); ++it)
+        if (announcesReady(*it))
+            return true;
+    return false;
+}
+} // namespace
+
+simsignal_t readySignal()
+{
+    static const simsignal_t signal = cComponent::registerSignal("ready");
+    return signal;
+}
+
+void Milestone::await(cComponent *waiter, std::function<void()> action)
+{
+    const cPar& path = waiter->par("startAfter");
+    if (path.stdstringValue().empty()) {
+        action();
+        return;
+    }
+    cModule *module = waiter->findModuleByPath(path.stringValue());
+    if (module == nullptr || !announcesReady(module))
+        refuse(path, "must be empty, or the path of a module that emits the `ready` signal, such as a tunnel");
+    pendingAction = std::move(action);
+    module->subscribe(readySignal(), this);
+}
+
+void Milestone::receiveSignal(cComponent * /*source*/, simsignal_t /*signal*/, bool /*value*/, cObject * /*details*/)
+{
+    if (pendingAction)
+        std::exchange(pendingAction, nullptr)();
+}
+
+void scheduleAtStartTime(cSimpleModule *module, Milestone& milestone, cMessage *timer)
+{
+    const simtime_t delay = timeParameter(module->par("startTime"));
+    milestone.await(module, [=] {
+        const cContextSwitcher context(module);
+        static const simsignal_t releasedSignal = cComponent::registerSignal("released");
+        module->emit(releasedSignal, true);
+        if (delay != SIMTIME_MAX)
+            module->scheduleAfter(delay, timer);
+    });
+}
+
+} // namespace tunnelsim

@@ -1,0 +1,62 @@
+#include "tunnelsim/common/Parameters.h"
+
+#include <cmath>
+
+namespace tunnelsim {
+
+namespace {
+std::string withUnit(double value, const cPar& parameter)
+{
+    return opp_stringf("%.10g%s", value, opp_nulltoempty(parameter.getUnit()));
+}
+
+// For the parameters of compound modules, which no C++ reads before NED sizes a submodule vector with them.
+cValue checkedCount(cComponent *context, cValue argv[], int /*argc*/)
+{
+    return {static_cast<intval_t>(intInRange(context->par(argv[0].stringValue()), argv[1].intValue(), argv[2].intValue()))};
+}
+} // namespace
+
+Define_NED_Function2(checkedCount, "int checkedCount(string parameter, int min, int max)", "tunnelsim",
+                     "The value of the named parameter of this module. Stops the run if it is outside min..max.");
+
+void refuse(const cPar& parameter, const std::string& reason)
+{
+    throw cRuntimeError("%s = %s: %s", parameter.getFullPath().c_str(), parameter.str().c_str(), reason.c_str());
+}
+
+int64_t intInRange(const cPar& parameter, int64_t min, int64_t max)
+{
+    const int64_t value = parameter.intValue();
+    if (value < min || value > max)
+        refuse(parameter, "must be from " + withUnit(static_cast<double>(min), parameter) + " to " +
+                              withUnit(static_cast<double>(max), parameter));
+    return value;
+}
+
+double doubleInRange(const cPar& parameter, double min, double max)
+{
+    const double value = parameter.doubleValue();
+    if (std::isnan(value) || value < min || value > max)
+        refuse(parameter, std::isinf(max) ? "must be at least " + withUnit(min, parameter)
+                                          : "must be from " + withUnit(min, parameter) + " to " + withUnit(max, parameter));
+    return value;
+}
+
+simtime_t timeParameter(const cPar& parameter)
+{
+    const double seconds = doubleInRange(parameter, 0);
+    if (std::isinf(seconds))
+        return SIMTIME_MAX;
+    // Half the clock's range, so that two times can be added.
+    return doubleInRange(parameter, 0, std::floor(SIMTIME_MAX.dbl() / 2));
+}
+
+simtime_t positiveTimeParameter(const cPar& parameter)
+{
+    if (parameter.doubleValue() <= 0)
+        refuse(parameter, "must be above 0s");
+    return timeParameter(parameter);
+}
+
+} // namespace tunnelsim

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "tunnelsim/common/Chunks.h"
+
+#include <optional>
+
+namespace tunnelsim {
+
+/// How a message is to travel. A transport may give more than is asked: TCP delivers everything, in order.
+struct Delivery {
+    int stream = 0;
+    bool ordered = true;
+    /// The message may be abandoned after this many retransmissions. Without a value it is reliable.
+    std::optional<int> maxRetransmissions;
+    /// SCTP's payload protocol identifier.
+    uint32_t protocolId = 0;
+};
+
+/// One conversation between two payloads, as the layer above sees it. Carriers and security layers both provide it,
+/// which is what makes them stackable.
+///
+/// Calls are synchronous and take no events. No callback runs from inside a call on the connection, so a listener
+/// may call anything from any callback.
+class IConnection {
+  public:
+    class IListener {
+      public:
+        virtual ~IListener() = default;
+
+        virtual void onOpened() {}
+        /// One message, or the next bytes if the transport keeps no boundaries.
+        virtual void onReceived(const ChunkPtr& data, const Delivery& delivery) = 0;
+        /// isWritable() was false and is true again.
+        virtual void onWritable() {}
+        /// isAllAcknowledged() was false and is true again.
+        virtual void onAllAcknowledged() {}
+        /// All that the peer sent has been received. Sending is still possible.
+        virtual void onPeerClosed() {}
+        /// Always the last callback; the connection is deleted after it. `failure` is empty after an orderly close.
+        virtual void onClosed(const std::string& failure) = 0;
+    };
+
+    virtual ~IConnection() = default;
+
+    /// Back-pressure: a writer stops while this is false. It is false before onOpened() and after close().
+    virtual bool isWritable() const = 0;
+    /// Takes the message whole, even beyond the buffer's limit, so that a handshake never has to wait.
+    virtual void send(const ChunkPtr& data, const Delivery& delivery) = 0;
+    virtual bool isAllAcknowledged() const = 0;
+
+    /// Back-pressure on the peer: while false, data stays in the carrier and its window closes.
+    virtual void setReceiving(bool receiving) = 0;
+
+    /// Sends what is buffered, then ends this direction.
+    virtual void close() = 0;
+    /// Discards what is buffered and ends both directions.
+    virtual void abort() = 0;
+};
+
+} // namespace tunnelsim

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "tunnelsim/contract/IConnection.h"
+
+#include <functional>
+#include <limits>
+
+namespace tunnelsim {
+
+/// What a transport's connections can do. The layer above refuses a transport that cannot carry it.
+struct Service {
+    bool reliable = true;
+    bool ordered = true;
+    /// The longest message that arrives in one piece; 0 for a byte stream.
+    int64_t maxMessageBytes = 0;
+    int streams = 1;
+};
+
+/// A carrier or security module, which makes connections for the module above it. Addresses and ports are the
+/// carrier's parameters, so the layers above need not know them.
+class ITransport {
+  public:
+    /// Returns the listener for a connection that is not yet open, or null to refuse it.
+    using Acceptor = std::function<IConnection::IListener *(IConnection&)>;
+
+    virtual ~ITransport() = default;
+
+    /// Valid after INITSTAGE_LOCAL.
+    virtual Service service() const = 0;
+    virtual IConnection& connect(IConnection::IListener& listener) = 0;
+    virtual void listen(Acceptor acceptor) = 0;
+};
+
+/// The transport at the other end of a module's `lower` gate.
+inline ITransport& transportBelow(cModule *module, const char *gateName = "lower")
+{
+    cModule *below = module->gateHalf(gateName, cGate::OUTPUT)->getPathEndGate()->getOwnerModule();
+    auto *transport = dynamic_cast<ITransport *>(below);
+    if (transport == nullptr)
+        throw cRuntimeError("The gate %s must lead to a carrier or a security layer, not to %s", gateName,
+                            below->getFullPath().c_str());
+    return *transport;
+}
+
+} // namespace tunnelsim

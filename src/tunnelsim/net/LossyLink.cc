@@ -1,0 +1,70 @@
+#include "tunnelsim/common/Milestone.h"
+#include "tunnelsim/common/Parameters.h"
+
+namespace tunnelsim {
+
+namespace {
+const simsignal_t FRAME_BYTES_SIGNAL = cComponent::registerSignal("frameBytes");
+const simsignal_t FRAME_LOST_SIGNAL = cComponent::registerSignal("frameLost");
+} // namespace
+
+class LossyLink : public cDatarateChannel {
+  public:
+    Result processMessage(cMessage *message, const SendOptions& options, simtime_t time) override
+    {
+        const Result result = cDatarateChannel::processMessage(message, options, time);
+        auto *frame = dynamic_cast<cPacket *>(message);
+        if (!started || frame == nullptr || frame->isUpdate())
+            return result;
+        emit(FRAME_BYTES_SIGNAL, frame->getByteLength());
+        if (isInOutage(time) || (lossRate > 0 && dblrand() < lossRate)) {
+            frame->setBitError(true);
+            emit(FRAME_LOST_SIGNAL, true);
+        }
+        return result;
+    }
+
+  protected:
+    void initialize() override
+    {
+        timeParameter(par("delay"));
+        doubleInRange(par("datarate"), 1, 1e15);
+        cDatarateChannel::initialize();
+        readParameters();
+        milestone.await(this, [this] {
+            started = true;
+            startedAt = simTime();
+        });
+    }
+
+    void handleParameterChange(const char *name) override
+    {
+        cDatarateChannel::handleParameterChange(name);
+        readParameters();
+    }
+
+  private:
+    void readParameters()
+    {
+        lossRate = doubleInRange(par("lossRate"), 0, 1);
+        outageStart = timeParameter(par("outageStart"));
+        outageDuration = timeParameter(par("outageDuration"));
+    }
+
+    bool isInOutage(simtime_t time) const
+    {
+        const simtime_t elapsed = time - startedAt;
+        return elapsed >= outageStart && elapsed - outageStart < outageDuration;
+    }
+
+    double lossRate = 0;
+    simtime_t outageStart;
+    simtime_t outageDuration;
+    Milestone milestone;
+    bool started = false;
+    simtime_t startedAt;
+};
+
+Define_Channel(LossyLink);
+
+} // namespace tunnelsim

@@ -1,0 +1,20 @@
+package tunnelsim.net;
+
+//
+// One direction of a link with random loss and one outage. A lost frame takes its time on
+// the wire and is discarded by the receiver. An outage is silent: the interfaces stay up,
+// and the hosts learn of it only from what does not arrive.
+//
+channel LossyLink extends ned.DatarateChannel
+{
+    parameters:
+        @class(LossyLink);
+        string startAfter = default(""); // loss, outageStart and the statistics count from when this module is ready; empty is the start of the run
+        double lossRate @mutable = default(0); // the probability of losing a frame, 0 to 1
+        double outageStart @unit(s) = default(0s);
+        double outageDuration @unit(s) = default(0s); // every frame that starts in this time is lost
+        @signal[frameBytes](type=long);
+        @signal[frameLost](type=bool);
+        @statistic[wireBytes](title="bytes sent, lost frames included"; source=frameBytes; unit=B; record=sum,count);
+        @statistic[lostFrames](title="frames lost"; source=frameLost; record=count);
+}

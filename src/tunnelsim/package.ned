@@ -1,0 +1,4 @@
+package tunnelsim;
+
+@namespace(tunnelsim);
+@license("LGPL-3.0-or-later");

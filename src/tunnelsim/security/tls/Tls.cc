@@ -1,0 +1,119 @@
+#include "tunnelsim/security/tls/Tls.h"
+
+#include "tunnelsim/common/Parameters.h"
+#include "tunnelsim/protocol/tls/RecordSize.h"
+
+namespace tunnelsim {
+
+Define_Module(Tls);
+
+namespace {
+const simsignal_t HANDSHAKE_TIME_SIGNAL = cComponent::registerSignal("handshakeTime");
+const simsignal_t HANDSHAKE_RESUMED_SIGNAL = cComponent::registerSignal("handshakeResumed");
+const simsignal_t HANDSHAKE_BYTES_SIGNAL = cComponent::registerSignal("handshakeBytesSent");
+const simsignal_t DATA_BYTES_SIGNAL = cComponent::registerSignal("dataBytesSent");
+} // namespace
+
+void Tls::initialize(int stage)
+{
+    SimpleModule::initialize(stage);
+    if (stage == INITSTAGE_LOCAL) {
+        readSettings();
+        WATCH(status);
+    }
+    else if (stage == INITSTAGE_TRANSPORT_LAYER) {
+        const Service below = transportBelow(this).service();
+        if (!below.reliable || !below.ordered)
+            throw cRuntimeError("TLS needs a carrier that is reliable and ordered: one missing record ends a connection");
+    }
+}
+
+void Tls::readSettings()
+{
+    const protocol::CipherSuite& suite = parseParameter(par("suite"), protocol::findCipherSuite);
+    settings.suite = &suite;
+    settings.credential =
+        parseParameter(par("certificateKey"), [&](const std::string& key) { return makeCredential(key, suite); });
+    if (par("certificateSize").intValue() != -1)
+        settings.credential.certificateBytes = static_cast<int>(intInRange(par("certificateSize"), 1, (1 << 24) - 16));
+    settings.group = parseParameter(par("group"), [&](const std::string& group) { return makeGroup(group, suite); });
+    settings.mutualAuthentication = par("mutualAuthentication");
+    settings.encryptThenMac = par("encryptThenMac");
+    settings.sessionTickets = par("sessionTickets");
+
+    const std::string resumption = par("resumption");
+    keepsTickets = resumption != "off";
+    if (keepsTickets && !settings.sessionTickets)
+        refuse(par("resumption"), "must be \"off\" while sessionTickets is false");
+    if (resumption == "always") {
+        protocol::HandshakeTerms earlier;
+        earlier.suite = &suite;
+        earlier.mutual = settings.mutualAuthentication;
+        earlier.client = settings.credential;
+        ticketBytes = protocol::ticketBytes(earlier);
+    }
+}
+
+Service Tls::service() const
+{
+    Service service;
+    service.maxMessageBytes = protocol::MAX_RECORD_PLAINTEXT;
+    return service;
+}
+
+IConnection& Tls::connect(IConnection::IListener& listener)
+{
+    TlsConnection& connection = add(protocol::Role::Client);
+    connection.join(listener, transportBelow(this).connect(connection));
+    return connection;
+}
+
+void Tls::listen(Acceptor acceptor)
+{
+    transportBelow(this).listen([this, acceptor = std::move(acceptor)](IConnection& below) -> IConnection::IListener * {
+        TlsConnection& connection = add(protocol::Role::Server);
+        IConnection::IListener *listener = acceptor(connection);
+        if (listener == nullptr) {
+            connections.erase(&connection);
+            return nullptr;
+        }
+        connection.join(*listener, below);
+        return &connection;
+    });
+}
+
+TlsConnection& Tls::add(protocol::Role role)
+{
+    status = "handshake";
+    auto connection = std::make_unique<TlsConnection>(*this, protocol::TlsEndpoint(role, settings, ticketBytes));
+    TlsConnection& added = *connection;
+    connections.emplace(&added, std::move(connection));
+    return added;
+}
+
+void Tls::remove(const TlsConnection& connection, const std::string& failure)
+{
+    status = failure.empty() ? "closed" : failure;
+    connections.erase(&connection);
+}
+
+void Tls::recordHandshake(simtime_t duration, bool resumed)
+{
+    status = settings.suite->openSslName;
+    emit(HANDSHAKE_TIME_SIGNAL, duration);
+    emit(HANDSHAKE_RESUMED_SIGNAL, resumed);
+}
+
+void Tls::recordSent(const protocol::Record& record)
+{
+    emit(record.content == protocol::Content::ApplicationData ? DATA_BYTES_SIGNAL : HANDSHAKE_BYTES_SIGNAL,
+         record.wireBytes);
+}
+
+void Tls::keepTicket(int bytes)
+{
+    if (keepsTickets && bytes > 0)
+        ticketBytes = bytes;
+}
+
+} // namespace tunnelsim

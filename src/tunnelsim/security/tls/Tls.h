@@ -1,0 +1,39 @@
+#pragma once
+
+#include "tunnelsim/contract/ITransport.h"
+#include "tunnelsim/security/tls/TlsConnection.h"
+
+#include <inet/common/SimpleModule.h>
+
+#include <map>
+
+namespace tunnelsim {
+
+class Tls : public SimpleModule, public ITransport {
+  public:
+    Service service() const override;
+    IConnection& connect(IConnection::IListener& listener) override;
+    void listen(Acceptor acceptor) override;
+
+    // For the module's connections.
+    void recordHandshake(simtime_t duration, bool resumed);
+    void recordSent(const protocol::Record& record);
+    void keepTicket(int bytes);
+    void remove(const TlsConnection& connection, const std::string& failure);
+
+  protected:
+    int numInitStages() const override { return NUM_INIT_STAGES; }
+    void initialize(int stage) override;
+
+  private:
+    void readSettings();
+    TlsConnection& add(protocol::Role role);
+
+    protocol::TlsSettings settings;
+    bool keepsTickets = false;
+    int ticketBytes = 0;
+    std::map<const TlsConnection *, std::unique_ptr<TlsConnection>> connections;
+    std::string status = "idle";
+};
+
+} // namespace tunnelsim

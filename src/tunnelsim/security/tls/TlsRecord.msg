@@ -1,0 +1,28 @@
+import inet.common.INETDefs;
+import inet.common.packet.chunk.Chunk;
+
+cplusplus {{
+#include "tunnelsim/protocol/tls/TlsEndpoint.h"
+}}
+
+namespace tunnelsim;
+
+//
+// One TLS record, header included. Like real ciphertext it is opaque: the plaintext
+// travels beside it by reference, and a carrier can cut it anywhere.
+//
+class TlsRecord extends inet::FieldsChunk
+{
+    string content @custom @getter(getContent) @readonly; // the handshake message, alert or "ApplicationData"
+    inet::ChunkPtr plaintext; // null unless it is application data
+}
+
+cplusplus(TlsRecord) {{
+  public:
+    protocol::Record record;
+    const char *getContent() const { return protocol::nameOf(record.content); }
+}}
+
+cplusplus(TlsRecord::copy) {{
+    record = other.record;
+}}

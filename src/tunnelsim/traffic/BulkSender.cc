@@ -1,0 +1,105 @@
+#include "tunnelsim/common/Milestone.h"
+#include "tunnelsim/common/Parameters.h"
+#include "tunnelsim/contract/ITransport.h"
+#include "tunnelsim/traffic/BulkData_m.h"
+
+#include <inet/common/SimpleModule.h>
+
+namespace tunnelsim {
+
+namespace {
+const simsignal_t SENDER_FAILED_SIGNAL = cComponent::registerSignal("failed");
+const simsignal_t WRITTEN_SIGNAL = cComponent::registerSignal("written");
+} // namespace
+
+class BulkSender : public SimpleModule, private IConnection::IListener {
+  public:
+    ~BulkSender() override
+    {
+        cancelAndDelete(startTimer);
+        cancelAndDelete(stopTimer);
+    }
+
+  protected:
+    int numInitStages() const override { return NUM_INIT_STAGES; }
+
+    void initialize(int stage) override
+    {
+        SimpleModule::initialize(stage);
+        if (stage != INITSTAGE_APPLICATION_LAYER)
+            return;
+        size = par("size").intValue() == -1 ? -1 : intInRange(par("size"), 1, int64_t{1} << 50);
+        duration = positiveTimeParameter(par("duration"));
+        writeSize = intInRange(par("writeSize"), 1, 1 << 30);
+        startTimer = new cMessage("start");
+        stopTimer = new cMessage("stop");
+        scheduleAtStartTime(this, milestone, startTimer);
+        WATCH(bytesWritten);
+    }
+
+    void handleMessage(cMessage *message) override
+    {
+        if (message == stopTimer) {
+            connection->close();
+            return;
+        }
+        startedAt = simTime();
+        connection = &transportBelow(this).connect(*this);
+    }
+
+  private:
+    void onOpened() override
+    {
+        Enter_Method("onOpened");
+        if (duration != SIMTIME_MAX)
+            scheduleAfter(duration, stopTimer);
+        emit(readySignal(), true);
+        onWritable();
+    }
+
+    void onWritable() override
+    {
+        while (connection->isWritable()) {
+            const int64_t bytes = size < 0 ? writeSize : std::min(writeSize, size - bytesWritten);
+            const auto data = makeShared<BulkData>();
+            data->setChunkLength(B(bytes));
+            data->setOffset(bytesWritten);
+            data->setTransferSize(size);
+            data->setStartedAt(startedAt);
+            data->markImmutable();
+            connection->send(data, {});
+            emit(WRITTEN_SIGNAL, bytes);
+            bytesWritten += bytes;
+            if (bytesWritten == size)
+                connection->close();
+        }
+    }
+
+    void onReceived(const ChunkPtr& /*data*/, const Delivery& /*delivery*/) override {}
+
+    void onClosed(const std::string& failure) override
+    {
+        Enter_Method("onClosed");
+        connection = nullptr;
+        cancelEvent(stopTimer);
+        if (!failure.empty()) {
+            EV_WARN << "The transfer failed: " << failure << "\n";
+            emit(SENDER_FAILED_SIGNAL, true);
+        }
+    }
+
+    int64_t size = -1;
+    simtime_t duration;
+    int64_t writeSize = 0;
+
+    Milestone milestone;
+    cMessage *startTimer = nullptr;
+    cMessage *stopTimer = nullptr;
+    IConnection *connection = nullptr;
+    simtime_t startedAt;
+    int64_t bytesWritten = 0;
+};
+
+Define_Module(BulkSender);
+
+} // namespace tunnelsim

@@ -1,0 +1,37 @@
+#include "tunnelsim/tunnel/TunDriver.h"
+
+#include <inet/common/ProtocolTag_m.h>
+
+namespace tunnelsim {
+
+Define_Module(TunDriver);
+
+void TunDriver::initialize()
+{
+    upperLayerOut = gate("upperLayerOut");
+}
+
+void TunDriver::open(Reader newReader)
+{
+    if (reader)
+        throw cRuntimeError("%s is already used by another tunnel", getParentModule()->getFullPath().c_str());
+    reader = std::move(newReader);
+}
+
+void TunDriver::handleMessage(cMessage *message)
+{
+    if (reader)
+        reader(*check_and_cast<Packet *>(message));
+    delete message;
+}
+
+void TunDriver::write(const ChunkPtr& ipPacket)
+{
+    Enter_Method_Silent();
+    auto *packet = new Packet("Tunnelled", ipPacket);
+    packet->addTag<DispatchProtocolReq>()->setProtocol(&Protocol::ipv4);
+    packet->addTag<PacketProtocolTag>()->setProtocol(&Protocol::ipv4);
+    send(packet, upperLayerOut);
+}
+
+} // namespace tunnelsim

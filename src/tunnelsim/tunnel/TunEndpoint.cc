@@ -1,0 +1,207 @@
+#include "tunnelsim/tunnel/TunEndpoint.h"
+
+#include "tunnelsim/common/Parameters.h"
+#include "tunnelsim/tunnel/TunFrame_m.h"
+
+#include <inet/common/ModuleAccess.h>
+#include <inet/common/Simsignals.h>
+#include <inet/networklayer/common/L3AddressResolver.h>
+#include <inet/networklayer/ipv4/IIpv4RoutingTable.h>
+#include <inet/networklayer/ipv4/Ipv4InterfaceData.h>
+
+#include <regex>
+
+namespace tunnelsim {
+
+Define_Module(TunEndpoint);
+
+namespace {
+const simsignal_t FAILED_SIGNAL = cComponent::registerSignal("failed");
+const simsignal_t QUEUE_LENGTH_SIGNAL = cComponent::registerSignal("queueLength");
+
+// IP and TCP headers with all their options, and 8 bytes of data.
+constexpr int MIN_MTU = 88;
+constexpr int MAX_MTU = 65535;
+
+struct Prefix {
+    Ipv4Address address;
+    Ipv4Address netmask;
+};
+
+Prefix parsePrefix(const cPar& parameter, const std::string& text)
+{
+    static const std::regex pattern(R"(([0-9.]+)/([12]?[0-9]|3[0-2]))");
+    std::smatch match;
+    if (!std::regex_match(text, match, pattern) || !Ipv4Address::isWellFormed(match.str(1).c_str()))
+        refuse(parameter, "\"" + text + "\" must be an IPv4 address and a prefix length, such as 10.1.1.2/24");
+    return {Ipv4Address(match.str(1).c_str()), Ipv4Address::makeNetmask(std::stoi(match.str(2)))};
+}
+} // namespace
+
+TunEndpoint::~TunEndpoint()
+{
+    cancelAndDelete(startTimer);
+    cancelAndDelete(stopTimer);
+}
+
+void TunEndpoint::initialize(int stage)
+{
+    SimpleModule::initialize(stage);
+    if (stage == INITSTAGE_LOCAL) {
+        queueCapacity = static_cast<int>(intInRange(par("queueCapacity"), 1));
+        headerSize = B(intInRange(par("headerSize"), 0, 1024));
+        duration = timeParameter(par("duration"));
+        startTimer = new cMessage("start");
+        stopTimer = new cMessage("stop");
+        WATCH(status);
+        WATCH(queueLength);
+    }
+    else if (stage == INITSTAGE_NETWORK_LAYER) {
+        checkTransport();
+        configureDevice();
+    }
+    else if (stage == INITSTAGE_APPLICATION_LAYER) {
+        if (par("role").stdstringValue() == "client")
+            scheduleAtStartTime(this, milestone, startTimer);
+        else
+            transportBelow(this).listen([this](IConnection& offered) -> IListener * {
+                if (std::exchange(used, true))
+                    return nullptr;
+                connection = &offered;
+                return this;
+            });
+    }
+}
+
+void TunEndpoint::checkTransport()
+{
+    const int64_t longestMessage = transportBelow(this).service().maxMessageBytes;
+    if (longestMessage == 0)
+        throw cRuntimeError("A TUN endpoint needs message boundaries, which a bare byte stream does not keep: "
+                            "put a security layer such as Tls between it and the carrier");
+    mtu = static_cast<int>(intInRange(par("mtu"), MIN_MTU, std::min<int64_t>(MAX_MTU, longestMessage - headerSize.get())));
+}
+
+// After the network configurator, which knows nothing of tunnels.
+void TunEndpoint::configureDevice()
+{
+    device = dynamic_cast<NetworkInterface *>(findModuleByPath(par("deviceModule")));
+    driver = device != nullptr ? dynamic_cast<TunDriver *>(device->getSubmodule("driver")) : nullptr;
+    if (driver == nullptr)
+        refuse(par("deviceModule"), "must be the path of a TunDevice");
+    driver->open([this](Packet& packet) { onPacketFromHost(packet); });
+    device->setMtu(mtu);
+
+    const Prefix own = parsePrefix(par("address"), par("address"));
+    const auto ipv4 = device->getProtocolDataForUpdate<Ipv4InterfaceData>();
+    ipv4->setIPAddress(own.address);
+    ipv4->setNetmask(own.netmask);
+    for (const std::string& text : cStringTokenizer(par("routes")).asVector()) {
+        const Prefix prefix = parsePrefix(par("routes"), text);
+        auto *route = new Ipv4Route();
+        route->setDestination(prefix.address.doAnd(prefix.netmask));
+        route->setNetmask(prefix.netmask);
+        route->setInterface(device);
+        route->setSourceType(IRoute::MANUAL);
+        L3AddressResolver().getIpv4RoutingTableOf(getContainingNode(this))->addRoute(route);
+    }
+}
+
+void TunEndpoint::handleMessage(cMessage *message)
+{
+    if (message == startTimer)
+        connection = &transportBelow(this).connect(*this);
+    else
+        onPeerClosed();
+}
+
+void TunEndpoint::onPacketFromHost(Packet& packet)
+{
+    if (!up)
+        drop(packet, INTERFACE_DOWN);
+    else if (queue.empty() && connection->isWritable())
+        forward(packet.peekData());
+    else if (queueLength >= queueCapacity)
+        drop(packet, QUEUE_OVERFLOW);
+    else {
+        queue.push_back(packet.peekData());
+        emit(QUEUE_LENGTH_SIGNAL, ++queueLength);
+    }
+}
+
+void TunEndpoint::onWritable()
+{
+    for (; !queue.empty() && connection->isWritable(); queue.pop_front()) {
+        forward(queue.front());
+        emit(QUEUE_LENGTH_SIGNAL, --queueLength);
+    }
+}
+
+void TunEndpoint::forward(const ChunkPtr& ipPacket)
+{
+    const auto frame = makeShared<TunFrame>();
+    frame->setChunkLength(headerSize + ipPacket->getChunkLength());
+    frame->setIpPacket(ipPacket);
+    frame->markImmutable();
+    // The traffic inside has its own recovery, so a carrier that can drop or reorder is free to.
+    Delivery delivery;
+    delivery.ordered = false;
+    delivery.maxRetransmissions = 0;
+    connection->send(frame, delivery);
+}
+
+void TunEndpoint::drop(Packet& packet, PacketDropReason reason)
+{
+    PacketDropDetails details;
+    details.setReason(reason);
+    emit(packetDroppedSignal, &packet, &details);
+}
+
+void TunEndpoint::onReceived(const ChunkPtr& data, const Delivery& /*delivery*/)
+{
+    const auto *frame = dynamic_cast<const TunFrame *>(data.get());
+    if (frame == nullptr)
+        throw cRuntimeError(this, "Received a message that is no tunnelled packet. Is the peer a TUN endpoint?");
+    driver->write(frame->getIpPacket());
+}
+
+void TunEndpoint::onOpened()
+{
+    Enter_Method("onOpened");
+    up = true;
+    status = "up";
+    if (duration != SIMTIME_MAX)
+        scheduleAfter(duration, stopTimer);
+    emit(readySignal(), true);
+}
+
+void TunEndpoint::onPeerClosed()
+{
+    takeDown();
+    connection->close();
+}
+
+void TunEndpoint::onClosed(const std::string& failure)
+{
+    Enter_Method("onClosed");
+    takeDown();
+    connection = nullptr;
+    if (failure.empty())
+        return;
+    status = failure;
+    EV_WARN << "The tunnel is down: " << failure << "\n";
+    emit(FAILED_SIGNAL, true);
+}
+
+void TunEndpoint::takeDown()
+{
+    Enter_Method_Silent();
+    up = false;
+    status = "down";
+    cancelEvent(stopTimer);
+    queue.clear();
+    queueLength = 0;
+    emit(QUEUE_LENGTH_SIGNAL, queueLength);
+}
+
+} // namespace tunnelsim

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "tunnelsim/common/Milestone.h"
+#include "tunnelsim/contract/ITransport.h"
+#include "tunnelsim/tunnel/TunDriver.h"
+
+#include <inet/networklayer/common/NetworkInterface.h>
+
+#include <deque>
+
+namespace tunnelsim {
+
+class TunEndpoint : public SimpleModule, private IConnection::IListener {
+  public:
+    ~TunEndpoint() override;
+
+  protected:
+    int numInitStages() const override { return NUM_INIT_STAGES; }
+    void initialize(int stage) override;
+    void handleMessage(cMessage *message) override;
+
+  private:
+    void configureDevice();
+    void checkTransport();
+    void onPacketFromHost(Packet& packet);
+    void forward(const ChunkPtr& ipPacket);
+    void drop(Packet& packet, PacketDropReason reason);
+    void takeDown();
+
+    void onOpened() override;
+    void onReceived(const ChunkPtr& data, const Delivery& delivery) override;
+    void onWritable() override;
+    void onPeerClosed() override;
+    void onClosed(const std::string& failure) override;
+
+    int mtu = 0;
+    int queueCapacity = 0;
+    B headerSize = B(0);
+    simtime_t duration;
+
+    NetworkInterface *device = nullptr;
+    TunDriver *driver = nullptr;
+    IConnection *connection = nullptr;
+    Milestone milestone;
+    cMessage *startTimer = nullptr;
+    cMessage *stopTimer = nullptr;
+    std::deque<ChunkPtr> queue;
+    bool up = false;
+    bool used = false;
+
+    // Shown under the icon.
+    std::string status = "down";
+    int queueLength = 0;
+};
+
+} // namespace tunnelsim

@@ -1,0 +1,42 @@
+package tunnelsim.tunnel;
+
+import inet.common.SimpleModule;
+import tunnelsim.contract.IPayload;
+
+//
+// One end of an IP tunnel, as socat makes it: each packet that is routed into a ~TunDevice
+// becomes one message, and each message one packet. While the connection is not writable,
+// packets wait in a drop-tail queue. As on Linux, the TCP above feels no back-pressure from
+// that queue and finds its limit by losing packets.
+//
+// The endpoint serves one connection and does not reconnect. Before it is up and after it
+// has ended, the device drops everything. IPv4 only.
+//
+simple TunEndpoint extends SimpleModule like IPayload
+{
+    parameters:
+        @class(TunEndpoint);
+        string role @enum("client", "server");
+        string deviceModule; // the path of a TunDevice in this host
+        string address; // the device's address and prefix, such as "10.1.1.2/24"
+        string routes = default(""); // further prefixes to route into the tunnel, separated by spaces
+        int mtu @unit(B) = default(1500B);
+        int queueCapacity = default(500); // packets
+        int headerSize @unit(B) = default(4B); // before each packet; 0B is IFF_NO_PI
+        string startAfter = default(""); // a client connects when this module is ready; empty is the start of the run
+        double startTime @unit(s) = default(0s); // counted from startAfter
+        double duration @unit(s) = default(inf s); // close the tunnel when it has been up this long
+        displayStringTextFormat = default("{status}\nqueue: {queueLength}");
+        @display("i=block/tunnel");
+        @signal[released](type=bool);
+        @signal[ready](type=bool);
+        @signal[failed](type=bool);
+        @signal[queueLength](type=long);
+        @signal[packetDropped](type=inet::Packet);
+        @statistic[upAt](title="when the tunnel came up"; source=timeOf(ready); unit=s; record=last);
+        @statistic[failedAt](title="when the tunnel's connection failed"; source=timeOf(failed); unit=s; record=last);
+        @statistic[queueLength](title="packets waiting in the device"; record=max,timeavg?,vector?; interpolationmode=sample-hold);
+        @statistic[queueDrops](title="packets dropped by the full queue"; source=packetDropReasonIsQueueOverflow(packetDropped); record=count);
+    gates:
+        inout lower;
+}
