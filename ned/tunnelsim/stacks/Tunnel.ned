@@ -26,5 +26,6 @@ module Tunnel extends Stack
         payload.queueCapacity = default(this.queueCapacity);
         security.typename = default("Tls");
         security.suite = default(this.suite);
+        carrier.pollBeforeWrite = default(true); // as socat does
         carrier.nagle = default(this.nagle);
 }

@@ -1,6 +1,8 @@
 #include "tunnelsim/tunnel/TunDriver.h"
 
 #include <inet/common/ProtocolTag_m.h>
+#include <inet/linklayer/common/InterfaceTag_m.h>
+#include <inet/networklayer/common/NetworkInterface.h>
 
 namespace tunnelsim {
 
@@ -31,6 +33,7 @@ void TunDriver::write(const ChunkPtr& ipPacket)
     auto *packet = new Packet("Tunnelled", ipPacket);
     packet->addTag<DispatchProtocolReq>()->setProtocol(&Protocol::ipv4);
     packet->addTag<PacketProtocolTag>()->setProtocol(&Protocol::ipv4);
+    packet->addTag<InterfaceInd>()->setInterfaceId(static_cast<NetworkInterface *>(getParentModule())->getInterfaceId());
     send(packet, upperLayerOut);
 }
 

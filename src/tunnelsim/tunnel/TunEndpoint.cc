@@ -56,7 +56,7 @@ void TunEndpoint::initialize(int stage)
         WATCH(status);
         WATCH(queueLength);
     }
-    else if (stage == INITSTAGE_NETWORK_LAYER) {
+    else if (stage == INITSTAGE_STATIC_ROUTING) {
         checkTransport();
         configureDevice();
     }
@@ -82,7 +82,7 @@ void TunEndpoint::checkTransport()
     mtu = static_cast<int>(intInRange(par("mtu"), MIN_MTU, std::min<int64_t>(MAX_MTU, longestMessage - headerSize.get())));
 }
 
-// After the network configurator, which knows nothing of tunnels.
+// After the network configurator has assigned addresses, and before the routing table derives routes from them.
 void TunEndpoint::configureDevice()
 {
     device = dynamic_cast<NetworkInterface *>(findModuleByPath(par("deviceModule")));
@@ -96,8 +96,11 @@ void TunEndpoint::configureDevice()
     const auto ipv4 = device->getProtocolDataForUpdate<Ipv4InterfaceData>();
     ipv4->setIPAddress(own.address);
     ipv4->setNetmask(own.netmask);
-    for (const std::string& text : cStringTokenizer(par("routes")).asVector()) {
-        const Prefix prefix = parsePrefix(par("routes"), text);
+    // Its own subnet too, in case netmask routes are off: a default route would carry the traffic around the tunnel.
+    std::vector<Prefix> prefixes{own};
+    for (const std::string& text : cStringTokenizer(par("routes")).asVector())
+        prefixes.push_back(parsePrefix(par("routes"), text));
+    for (const Prefix& prefix : prefixes) {
         auto *route = new Ipv4Route();
         route->setDestination(prefix.address.doAnd(prefix.netmask));
         route->setNetmask(prefix.netmask);

@@ -14,6 +14,7 @@ simple TcpCarrier extends SimpleModule like ICarrier
         string remoteAddress = default(""); // where a client connects to: an address or a module path
         int port = default(5201); // the server's port
         bool nagle = default(true); // false is TCP_NODELAY
+        bool pollBeforeWrite = default(false); // stop at two thirds of the send buffer, as a program does that asks select() before each write
         displayStringTextFormat = default("port {port}");
         @display("i=block/socket");
         @signal[retransmission](type=bool);

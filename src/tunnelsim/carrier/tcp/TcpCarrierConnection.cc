@@ -94,8 +94,7 @@ void TcpCarrierConnection::open()
     if (connection == nullptr)
         return;
     connection->attach(this);
-    if (!carrier.par("nagle"))
-        connection->disableNagle();
+    connection->setOptions({carrier.par("nagle"), carrier.par("pollBeforeWrite")});
     opened = true;
     listener->onOpened();
 }
@@ -120,6 +119,8 @@ bool TcpCarrierConnection::update()
 void TcpCarrierConnection::onTcpProgress()
 {
     deliver();
+    // Sending takes buffer memory too, so an ACK can end writability.
+    awaitsRoom = awaitsRoom || (opened && !isWritable());
     if (awaitsRoom && isWritable()) {
         awaitsRoom = false;
         listener->onWritable();

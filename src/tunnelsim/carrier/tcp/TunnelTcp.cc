@@ -54,6 +54,7 @@ void TunnelTcp::readProfile()
     profile.adaptiveAcks = par("adaptiveAcks");
     profile.maxSendBuffer = intInRange(par("maxSendBuffer"), 1, 1 << 30);
     profile.minSendBuffer = std::min(intInRange(par("minSendBuffer"), 1), profile.maxSendBuffer);
+    profile.initialReceiveBuffer = intInRange(par("initialReceiveBuffer"), TunnelTcpConnection::MIN_MSS);
 
     intInRange(par("mss"), TunnelTcpConnection::MIN_MSS, 65495);
     intInRange(par("advertisedWindow"), TunnelTcpConnection::MIN_MSS, TCP_MAX_WIN << 14);

@@ -15,8 +15,8 @@ import inet.transportlayer.tcp.Tcp;
 // `linux` adds RACK-TLP (RFC 8985), PRR (RFC 6937) and undo (RFC 3522, 3708, 5682).
 // `classic` recovers by RFC 6675 with the timer of RFC 6298.
 //
-// <b>Deviations.</b> The window counts segments, as on Linux. The receive buffer has a fixed
-// size. The FIN is always a segment of its own. A connection gives up after a number of
+// <b>Deviations.</b> The window counts segments, as on Linux.
+// The FIN is always a segment of its own. A connection gives up after a number of
 // timeouts, where Linux turns that number into a time. A handshake gives up after 75 s.
 // There is no ECN, pacing, keep-alive, urgent data or segmentation offload.
 //
@@ -46,13 +46,14 @@ simple TunnelTcp extends Tcp like ITcp
         double ackDelay @unit(s) = default(profile == "linux" ? 40ms : 200ms); // 0s acknowledges every segment
         bool adaptiveAcks = default(profile == "linux"); // Linux's quick ACKs and SACK compression
 
-        int minSendBuffer @unit(B) = default(45KiB); // the buffer follows the congestion window between these limits,
-        int maxSendBuffer @unit(B) = default(4MiB); // and takes writes while a third of it is free
+        int minSendBuffer @unit(B) = default(45KiB); // the buffer follows the congestion window between these limits
+        int maxSendBuffer @unit(B) = default(4MiB);
+        int initialReceiveBuffer @unit(B) = default(65535B); // it grows with the rate of reading, up to advertisedWindow
         bool interfaceBackPressure = default(true); // keep only a few segments in the host's own interface queue
         bool pathMtuDiscovery = default(true); // set don't-fragment, and obey "fragmentation needed"
 
         mss = default(65495); // an upper limit: a connection takes its size from its interface's MTU
-        advertisedWindow = default(3 * 1024 * 1024); // the receive buffer, in bytes
+        advertisedWindow = default(6 * 1024 * 1024); // bytes
         sackSupport = default(true);
         timestampSupport = default(true);
         windowScalingSupport = default(true);

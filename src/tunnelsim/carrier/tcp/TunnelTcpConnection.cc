@@ -44,6 +44,8 @@ void TunnelTcpConnection::startTransfer()
     sender = std::make_unique<protocol::TcpSender>(now, host().settings(), handshakeResult());
     sender->write(now, sendQueue->getBytesAvailable(state->iss + 1));
     ackPolicy = std::make_unique<protocol::AckPolicy>(host().settings());
+    // Without timestamps the receiver has no round trip to tune its buffer by.
+    receiveBuffer = std::make_unique<protocol::ReceiveBuffer>(now, state->ts_enabled ? initialReceiveBuffer() : state->maxRcvBuffer, state->maxRcvBuffer, sender->segmentSize());
     timer = new cMessage("timer");
     state->last_ack_sent = state->rcv_nxt;
     dontFragment = host().par("pathMtuDiscovery");
@@ -80,6 +82,7 @@ void TunnelTcpConnection::process_READ_REQUEST(tcp::TcpEventCode& event, TcpComm
 void TunnelTcpConnection::finishReading()
 {
     const protocol::Time now = protocolTime();
+    receiveBuffer->onRead(now, sackReporter.expected() - receiveQueue->getAmountOfBufferedBytes());
     if (receiveQueue->getAmountOfBufferedBytes() == 0)
         ackPolicy->onDrained(now);
     // A window that can double is worth a segment. INET would leave a closed one to the peer's persist timer.
@@ -184,6 +187,10 @@ bool TunnelTcpConnection::processAckInEstabEtc(Packet *segment, const Ptr<const 
     if (options.timestamp) {
         if (options.timestamp->echo != 0)
             ack.echoedTimestamp = protocol::TimestampTick(options.timestamp->echo);
+        if (ack.carriesData && ack.echoedTimestamp && options.timestamp->echo != lastEchoOnData) {
+            lastEchoOnData = options.timestamp->echo;
+            receiveBuffer->onRttSample(protocolTime() - *ack.echoedTimestamp);
+        }
         if (tcp::seqLE(header->getSequenceNo(), state->last_ack_sent)) // RFC 7323, section 4.3
             state->ts_recent = std::max(state->ts_recent, options.timestamp->value);
     }
@@ -309,13 +316,19 @@ size_t TunnelTcpConnection::sackBlocksThatFit(int64_t room) const
     return state->sack_enabled ? TcpOptions::sackBlocksIn(std::min(room, optionSpace)) : 0;
 }
 
+int64_t TunnelTcpConnection::initialReceiveBuffer() const
+{
+    return std::min<int64_t>(host().settings().initialReceiveBuffer, state->maxRcvBuffer);
+}
+
 int64_t TunnelTcpConnection::freeReceiveBuffer()
 {
     // The window of a SYN is never scaled. INET scales that of a repeated SYN+ACK and then cuts it to 16 bits.
     const int scale = sender && state->ws_enabled ? static_cast<int>(state->rcv_wnd_scale) : 0;
-    const int64_t room = std::min<int64_t>(receiveQueue->getAmountOfFreeBytes(state->maxRcvBuffer), TCP_MAX_WIN << scale);
+    const int64_t size = sender ? receiveBuffer->size() : initialReceiveBuffer();
+    const int64_t room = std::min<int64_t>(size - receiveQueue->getAmountOfBufferedBytes(), TCP_MAX_WIN << scale);
     // RFC 1122, section 4.2.3.3: no silly windows.
-    return room < std::min(state->snd_mss, state->maxRcvBuffer / 2) ? 0 : room >> scale << scale;
+    return room < std::min<int64_t>(state->snd_mss, size / 2) ? 0 : room >> scale << scale;
 }
 
 uint16_t TunnelTcpConnection::updateRcvWnd()

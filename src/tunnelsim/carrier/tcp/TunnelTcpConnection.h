@@ -4,6 +4,7 @@
 #include "tunnelsim/carrier/tcp/IndexedSendQueue.h"
 #include "tunnelsim/carrier/tcp/TcpLifecycle.h"
 #include "tunnelsim/protocol/tcp/AckPolicy.h"
+#include "tunnelsim/protocol/tcp/ReceiveBuffer.h"
 
 namespace tunnelsim {
 
@@ -27,7 +28,7 @@ class TunnelTcpConnection : public TcpLifecycle {
 
     /// The methods up to isAtEndOfStream() need an established connection.
     void attach(IUser *newUser) { user = newUser; }
-    void disableNagle() { sender->disableNagle(); }
+    void setOptions(const protocol::WriterOptions& options) { sender->setOptions(options); }
     const protocol::SendBuffer& sendBuffer() const { return sender->stream(); }
     void write(const ChunkPtr& data);
     ChunkPtr read() { return received().pop(); }
@@ -58,6 +59,7 @@ class TunnelTcpConnection : public TcpLifecycle {
     void transmit();
     void sendSegmentAt(int64_t offset, int64_t payloadBytes, bool fin);
     size_t sackBlocksThatFit(int64_t room) const;
+    int64_t initialReceiveBuffer() const;
     int64_t freeReceiveBuffer();
     void scheduleTimer();
     void emitSenderState();
@@ -68,10 +70,12 @@ class TunnelTcpConnection : public TcpLifecycle {
 
     std::unique_ptr<protocol::TcpSender> sender;
     std::unique_ptr<protocol::AckPolicy> ackPolicy;
+    std::unique_ptr<protocol::ReceiveBuffer> receiveBuffer;
     protocol::SackReporter sackReporter;
     cMessage *timer = nullptr;
     IUser *user = nullptr;
 
+    uint32_t lastEchoOnData = 0;
     bool dontFragment = false;
     bool countsQueuedSegments = false;
     int queuedSegments = 0;

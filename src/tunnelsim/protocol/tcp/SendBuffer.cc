@@ -5,6 +5,10 @@
 namespace tunnelsim::protocol {
 
 namespace {
+// Linux charges 832 bytes for each packet buffer. Waiting data lies in few large ones, and sent data in pairs of
+// segments, its smallest burst.
+constexpr int64_t BOOKKEEPING_PER_SENT_SEGMENT = 832 / 2;
+
 // Linux budgets memory, not payload: a segment and its headers in a power-of-two block, plus a descriptor.
 int64_t memoryPerSegment(int64_t mss)
 {
@@ -22,9 +26,30 @@ SendBuffer::SendBuffer(const TcpSettings& settings)
 {
 }
 
+void SendBuffer::setOptions(const WriterOptions& options)
+{
+    if (!options.nagle)
+        nagle = Nagle::Off;
+    writerPolls = options.polls;
+}
+
+void SendBuffer::write(int64_t bytes)
+{
+    written += bytes;
+    updateFullness();
+}
+
+void SendBuffer::onAcknowledged(int64_t offset, int segmentsLeft)
+{
+    acknowledgedUpTo = offset;
+    segmentsSent = segmentsLeft;
+    updateFullness();
+}
+
 void SendBuffer::onSent(Range range, bool isShort)
 {
     sentUpTo = range.end;
+    segmentsSent++;
     if (isShort)
         lastShortEnd = range.end;
 }
@@ -34,10 +59,11 @@ void SendBuffer::fit(int windowSegments, int64_t mss)
     limit = std::clamp(2 * memoryPerSegment(mss) * windowSegments, limit, maxLimit);
 }
 
-bool SendBuffer::isWritable() const
+void SendBuffer::updateFullness()
 {
-    // As select() on Linux: a third of the buffer must be free.
-    return 3 * (written - acknowledgedUpTo) <= 2 * limit;
+    const int64_t used = written - acknowledgedUpTo + segmentsSent * BOOKKEEPING_PER_SENT_SEGMENT;
+    // Linux wakes a writer when a third of the buffer is free.
+    full = full || writerPolls ? 3 * used > 2 * limit : used >= limit;
 }
 
 bool SendBuffer::holdsShortSegment() const

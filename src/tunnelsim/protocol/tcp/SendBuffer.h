@@ -5,20 +5,27 @@
 
 namespace tunnelsim::protocol {
 
+/// What the program that writes to a socket decides.
+struct WriterOptions {
+    bool nagle = true;
+    /// It asks select() before every write, and so stops at two thirds of the buffer. A blocking write fills it.
+    bool polls = false;
+};
+
 /// The offsets of the outgoing stream, the buffer's self-tuning limit, and Nagle's rule. The FIN is one more offset.
 class SendBuffer {
   public:
     explicit SendBuffer(const TcpSettings& settings);
 
-    void write(int64_t bytes) { written += bytes; }
+    void write(int64_t bytes);
     void close() { closed = true; }
-    void disableNagle() { nagle = Nagle::Off; }
+    void setOptions(const WriterOptions& options);
     void onSent(Range range, bool isShort);
-    void onAcknowledged(int64_t offset) { acknowledgedUpTo = offset; }
+    void onAcknowledged(int64_t offset, int segmentsLeft);
 
     /// Grows the limit to fit a congestion window. It never shrinks.
     void fit(int windowSegments, int64_t mss);
-    bool isWritable() const;
+    bool isWritable() const { return !full; }
     /// Whether Nagle's rule holds back a segment that is not full.
     bool holdsShortSegment() const;
 
@@ -30,6 +37,8 @@ class SendBuffer {
     bool allAcknowledged() const { return acknowledgedUpTo >= written; }
 
   private:
+    void updateFullness();
+
     Nagle nagle;
     int64_t limit;
     int64_t maxLimit;
@@ -37,6 +46,9 @@ class SendBuffer {
     int64_t sentUpTo = 0;
     int64_t acknowledgedUpTo = 0;
     int64_t lastShortEnd = 0;
+    int64_t segmentsSent = 0;
+    bool writerPolls = false;
+    bool full = false;
     bool closed = false;
 };
 

@@ -52,7 +52,7 @@ void TcpSender::onAck(Time now, const Ack& ack)
     if (ack.offset < buffer.acknowledged() || ack.offset > buffer.sent())
         return;
     unansweredWindowProbes = 0;
-    if (writerBlocked)
+    if (!buffer.isWritable())
         buffer.fit(window().size(), mss);
 
     const bool isDuplicate =
@@ -84,9 +84,9 @@ CongestionControl::Progress TcpSender::updateScoreboard(Time now, const Ack& ack
 {
     CongestionControl::Progress progress;
     progress.advanced = ack.offset > buffer.acknowledged();
-    buffer.onAcknowledged(ack.offset);
     delivered.clear();
     scoreboard.acknowledge(ack.offset, delivered);
+    buffer.onAcknowledged(ack.offset, scoreboard.outstanding());
     const size_t cumulative = delivered.size();
     for (const Range& block : ack.sackBlocks)
         scoreboard.sack(block, delivered);
@@ -323,10 +323,9 @@ TcpSender::Segment TcpSender::resend(Time now, const SentSegment& segment)
 
 void TcpSender::finishBurst(Time now)
 {
-    writerBlocked = !buffer.isWritable();
     const bool filledWindow = scoreboard.inFlight() >= window().size();
     if (sentNewData || filledWindow) {
-        const bool mayDecay = congestion.phase() == Phase::Open && scoreboard.sacked() == 0 && !writerBlocked;
+        const bool mayDecay = congestion.phase() == Phase::Open && scoreboard.sacked() == 0 && buffer.isWritable();
         congestion.window().validate(
             now, {scoreboard.outstanding(), filledWindow, mayDecay, buffer.acknowledged(), buffer.sent()},
             rtt.timeout());
@@ -342,16 +341,16 @@ int64_t TcpSender::nextNewBytes(const Outlet& outlet) const
     return std::min(buffer.unsent(), mss - outlet.optionBytes);
 }
 
-// Linux's "TCP small queues": it hands the interface bursts of a millisecond's data, at least two segments, and
-// stops at the third. So a host's own queue stays short and never drops.
+// Linux's "TCP small queues": a connection stops once the interface holds more than two of its segments and more
+// than a millisecond of its pacing rate. So a host's own queue stays short and never drops.
 int TcpSender::interfaceQueueLimit() const
 {
-    const double gain = window().size() < window().threshold() / 2 ? 2.0 : 1.2;
+    const double pacingGain = window().size() < window().threshold() / 2 ? 2.0 : 1.2;
     const double rttMs = std::chrono::duration<double, std::milli>(rtt.smoothed()).count();
-    const double perMillisecond = rttMs > 0 ? gain * window().size() / rttMs : 0;
-    constexpr double MAX_BURST_BYTES = 65536;
-    const double maxBurst = std::max(2.0, MAX_BURST_BYTES / static_cast<double>(mss));
-    return 3 * static_cast<int>(std::clamp(perMillisecond, 2.0, maxBurst));
+    const double perMillisecond = rttMs > 0 ? pacingGain * window().size() / rttMs : 0;
+    // Linux's bound is higher, but so is its queue: this one holds for INET's usual 100 packets at any rate.
+    constexpr double MOST = 64;
+    return 1 + static_cast<int>(std::clamp(perMillisecond, 2.0, MOST));
 }
 
 } // namespace tunnelsim::protocol

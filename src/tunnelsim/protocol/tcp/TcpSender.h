@@ -40,7 +40,7 @@ class TcpSender {
 
     void write(Time now, int64_t bytes);
     void close() { buffer.close(); }
-    void disableNagle() { buffer.disableNagle(); }
+    void setOptions(const WriterOptions& options) { buffer.setOptions(options); }
     void onAck(Time now, const Ack& ack);
     void onDeadline(Time now);
     /// The path refused segments of the current size (RFC 1191). That is no sign of congestion.
@@ -104,7 +104,6 @@ class TcpSender {
 
     Time lastSentAt;
     bool sentNewData = false;
-    bool writerBlocked = false;
     bool throttled = false;
     bool gaveUp = false;
 };

@@ -33,6 +33,7 @@ struct TcpSettings {
 
     int64_t minSendBuffer = 46080;
     int64_t maxSendBuffer = 4194304;
+    int64_t initialReceiveBuffer = 65535;
 };
 
 } // namespace tunnelsim::protocol
