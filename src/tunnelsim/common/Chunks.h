@@ -65,7 +65,8 @@ template <typename T, typename Visit> void forEachPiece(const ChunkPtr& data, co
             offset += part->getOffset().get() / 8;
             whole = part->getChunk().get();
         }
-        visit(Piece<T>{typeid(*whole) == typeid(T) ? static_cast<const T *>(whole) : nullptr, offset, lengthOf(element)});
+        visit(
+            Piece<T>{typeid(*whole) == typeid(T) ? static_cast<const T *>(whole) : nullptr, offset, lengthOf(element)});
     });
 }
 

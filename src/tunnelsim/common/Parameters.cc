@@ -13,7 +13,8 @@ std::string withUnit(double value, const cPar& parameter)
 // For the parameters of compound modules, which no C++ reads before NED sizes a submodule vector with them.
 cValue checkedCount(cComponent *context, cValue argv[], int /*argc*/)
 {
-    return {static_cast<intval_t>(intInRange(context->par(argv[0].stringValue()), argv[1].intValue(), argv[2].intValue()))};
+    return {
+        static_cast<intval_t>(intInRange(context->par(argv[0].stringValue()), argv[1].intValue(), argv[2].intValue()))};
 }
 } // namespace
 
@@ -38,8 +39,9 @@ double doubleInRange(const cPar& parameter, double min, double max)
 {
     const double value = parameter.doubleValue();
     if (std::isnan(value) || value < min || value > max)
-        refuse(parameter, std::isinf(max) ? "must be at least " + withUnit(min, parameter)
-                                          : "must be from " + withUnit(min, parameter) + " to " + withUnit(max, parameter));
+        refuse(parameter, std::isinf(max)
+                              ? "must be at least " + withUnit(min, parameter)
+                              : "must be from " + withUnit(min, parameter) + " to " + withUnit(max, parameter));
     return value;
 }
 

@@ -36,7 +36,10 @@ class BulkReceiver : public SimpleModule {
         WATCH(bytesRead);
     }
 
-    void handleMessage(cMessage *message) override { static_cast<Transfer *>(message->getContextPointer())->togglePause(); }
+    void handleMessage(cMessage *message) override
+    {
+        static_cast<Transfer *>(message->getContextPointer())->togglePause();
+    }
 
     void finish() override
     {
@@ -113,7 +116,8 @@ class BulkReceiver : public SimpleModule {
                 throw cRuntimeError(&owner, "Received data that no BulkSender wrote");
             const int64_t offset = piece.whole->getOffset() + piece.offset;
             if (offset != received)
-                throw cRuntimeError(&owner, "Byte %" PRId64 " arrived where byte %" PRId64 " was due", offset, received);
+                throw cRuntimeError(&owner, "Byte %" PRId64 " arrived where byte %" PRId64 " was due", offset,
+                                    received);
             received += piece.length;
             announcedSize = piece.whole->getTransferSize();
             senderStartedAt = piece.whole->getStartedAt();

@@ -32,7 +32,8 @@ class Pinger : public SimpleModule {
         constexpr int MAX_ICMP_PAYLOAD = 65507;
         size = B(intInRange(par("size"), 1, MAX_ICMP_PAYLOAD));
         duration = positiveTimeParameter(par("duration"));
-        if (!L3AddressResolver().tryResolve(par("remoteAddress"), destination) || destination.getType() != L3Address::IPv4)
+        if (!L3AddressResolver().tryResolve(par("remoteAddress"), destination) ||
+            destination.getType() != L3Address::IPv4)
             refuse(par("remoteAddress"), "must be an IPv4 address or the path of a host that has one");
         socket.setOutputGate(gate("socketOut"));
         socket.bind(&Protocol::icmpv4, Ipv4Address());

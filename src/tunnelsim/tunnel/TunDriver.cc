@@ -33,7 +33,8 @@ void TunDriver::write(const ChunkPtr& ipPacket)
     auto *packet = new Packet("Tunnelled", ipPacket);
     packet->addTag<DispatchProtocolReq>()->setProtocol(&Protocol::ipv4);
     packet->addTag<PacketProtocolTag>()->setProtocol(&Protocol::ipv4);
-    packet->addTag<InterfaceInd>()->setInterfaceId(static_cast<NetworkInterface *>(getParentModule())->getInterfaceId());
+    packet->addTag<InterfaceInd>()->setInterfaceId(
+        static_cast<NetworkInterface *>(getParentModule())->getInterfaceId());
     send(packet, upperLayerOut);
 }
 

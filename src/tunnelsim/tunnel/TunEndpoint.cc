@@ -79,7 +79,8 @@ void TunEndpoint::checkTransport()
     if (longestMessage == 0)
         throw cRuntimeError("A TUN endpoint needs message boundaries, which a bare byte stream does not keep: "
                             "put a security layer such as Tls between it and the carrier");
-    mtu = static_cast<int>(intInRange(par("mtu"), MIN_MTU, std::min<int64_t>(MAX_MTU, longestMessage - headerSize.get())));
+    mtu = static_cast<int>(
+        intInRange(par("mtu"), MIN_MTU, std::min<int64_t>(MAX_MTU, longestMessage - headerSize.get())));
 }
 
 // After the network configurator has assigned addresses, and before the routing table derives routes from them.

@@ -139,7 +139,8 @@ void TcpCarrierConnection::deliver()
     }
     if (readSome && connection != nullptr)
         connection->finishReading();
-    const bool atEnd = connection != nullptr ? connection->isAtEndOfStream() : ended && failure.empty() && unread.empty();
+    const bool atEnd =
+        connection != nullptr ? connection->isAtEndOfStream() : ended && failure.empty() && unread.empty();
     if (atEnd && !std::exchange(peerCloseReported, true))
         listener->onPeerClosed();
 }

@@ -63,9 +63,9 @@ void TcpLifecycle::startSynRexmitTimer()
 bool TcpLifecycle::performStateTransition(const tcp::TcpEventCode& event)
 {
     // INET sends a half-open fork back to LISTEN under its peer's address, where the peer's next SYN stops the run.
-    const bool forkFailed = fsm.getState() == tcp::TCP_S_SYN_RCVD && isToBeAccepted() &&
-                            (event == tcp::TCP_E_TIMEOUT_CONN_ESTAB || event == tcp::TCP_E_RCV_RST ||
-                             event == tcp::TCP_E_RCV_UNEXP_SYN);
+    const bool forkFailed =
+        fsm.getState() == tcp::TCP_S_SYN_RCVD && isToBeAccepted() &&
+        (event == tcp::TCP_E_TIMEOUT_CONN_ESTAB || event == tcp::TCP_E_RCV_RST || event == tcp::TCP_E_RCV_UNEXP_SYN);
     return TcpConnection::performStateTransition(forkFailed ? tcp::TCP_E_ABORT : event);
 }
 

@@ -40,6 +40,7 @@ void TunnelTcp::readProfile()
         choose<RtoFormula>(par("rtoFormula"), {{"rfc6298", RtoFormula::Rfc6298}, {"linux", RtoFormula::Linux}});
     profile.backoff = choose<Backoff>(par("backoff"), {{"rfc", Backoff::Rfc}, {"freebsd", Backoff::FreeBsd}});
     profile.maxRetransmissions = static_cast<int>(intInRange(par("maxRetransmissions"), 0));
+    profile.timerTick = toDuration(doubleInRange(par("timerTick"), 0, 0.5));
     profile.lossDetection = choose<LossDetection>(
         par("lossDetection"), {{"rack", LossDetection::Rack}, {"dupthresh", LossDetection::DupThreshold}});
     profile.tailLossProbe = par("tailLossProbe");

@@ -35,6 +35,7 @@ simple TunnelTcp extends Tcp like ITcp
         string rtoFormula @enum("rfc6298", "linux") = default(profile == "linux" ? "linux" : "rfc6298"); // max(minRto, srtt + 4 rttvar), or srtt + max(minRto, 4 rttvar)
         string backoff @enum("rfc", "freebsd") = default("rfc"); // double the timeout, or wait minRto + max(30ms, srtt + 4 rttvar) * 2^n
         int maxRetransmissions = default(profile == "linux" ? 15 : 12); // of one segment; the next timeout ends the connection
+        double timerTick @unit(s) = default(profile == "linux" ? 4ms : 0s); // Linux's 1/HZ: timers fire late by up to a tick, long ones by up to an eighth; 0s is exact
 
         string lossDetection @enum("rack", "dupthresh") = default(profile == "linux" ? "rack" : "dupthresh"); // by time, or by three later segments
         bool tailLossProbe = default(profile == "linux"); // probe after two silent round trips

@@ -45,7 +45,9 @@ void TunnelTcpConnection::startTransfer()
     sender->write(now, sendQueue->getBytesAvailable(state->iss + 1));
     ackPolicy = std::make_unique<protocol::AckPolicy>(host().settings());
     // Without timestamps the receiver has no round trip to tune its buffer by.
-    receiveBuffer = std::make_unique<protocol::ReceiveBuffer>(now, state->ts_enabled ? initialReceiveBuffer() : state->maxRcvBuffer, state->maxRcvBuffer, sender->segmentSize());
+    receiveBuffer =
+        std::make_unique<protocol::ReceiveBuffer>(now, state->ts_enabled ? initialReceiveBuffer() : state->maxRcvBuffer,
+                                                  state->maxRcvBuffer, sender->segmentSize());
     timer = new cMessage("timer");
     state->last_ack_sent = state->rcv_nxt;
     dontFragment = host().par("pathMtuDiscovery");
@@ -99,7 +101,8 @@ void TunnelTcpConnection::finishReading()
 bool TunnelTcpConnection::isAtEndOfStream()
 {
     // INET counts the FIN in rcv_nxt, and the queue counts only data.
-    return received().offsetOf(state->rcv_nxt) > sackReporter.expected() && receiveQueue->getAmountOfBufferedBytes() == 0;
+    return received().offsetOf(state->rcv_nxt) > sackReporter.expected() &&
+           receiveQueue->getAmountOfBufferedBytes() == 0;
 }
 
 // The state changes at once and the FIN queues behind the data. INET would wait for a segment to arrive.
@@ -157,7 +160,8 @@ void TunnelTcpConnection::noteArrival(const tcp::TcpHeader& header, int64_t payl
     const int64_t start = received().offsetOf(header.getSequenceNo());
     const bool hasData = payloadBytes > 0 && (stored || start + payloadBytes <= sackReporter.expected());
     if (hasData)
-        ackPolicy->onData(now, payloadBytes, sackReporter.onSegment({start, start + payloadBytes}), sender->roundTrip());
+        ackPolicy->onData(now, payloadBytes, sackReporter.onSegment({start, start + payloadBytes}),
+                          sender->roundTrip());
     if (header.getSynBit() || header.getFinBit() || (payloadBytes > 0 && !hasData))
         ackPolicy->requestAck(now);
 }
@@ -293,7 +297,8 @@ void TunnelTcpConnection::sendSegmentAt(int64_t offset, int64_t payloadBytes, bo
     if (state->ts_enabled)
         options.timestamp = {convertSimtimeToTS(simTime()), state->ts_recent};
     if (state->sack_enabled)
-        for (const protocol::Range& block : sackReporter.takeBlocks(sackBlocksThatFit(sender->segmentSize() - payloadBytes)))
+        for (const protocol::Range& block :
+             sackReporter.takeBlocks(sackBlocksThatFit(sender->segmentSize() - payloadBytes)))
             options.sackBlocks.emplace_back(state->irs + 1 + block.start, state->irs + 1 + block.end);
     options.write(*header);
 
@@ -312,7 +317,8 @@ void TunnelTcpConnection::sendSegmentAt(int64_t offset, int64_t payloadBytes, bo
 
 size_t TunnelTcpConnection::sackBlocksThatFit(int64_t room) const
 {
-    const int64_t optionSpace = tcp::TCP_OPTIONS_MAX_SIZE.get<B>() - (state->ts_enabled ? TcpOptions::TIMESTAMP_BYTES : 0);
+    const int64_t optionSpace =
+        tcp::TCP_OPTIONS_MAX_SIZE.get<B>() - (state->ts_enabled ? TcpOptions::TIMESTAMP_BYTES : 0);
     return state->sack_enabled ? TcpOptions::sackBlocksIn(std::min(room, optionSpace)) : 0;
 }
 

@@ -1,6 +1,7 @@
 #include "tunnelsim/protocol/tcp/AckPolicy.h"
 
 #include "tunnelsim/protocol/tcp/LossDetector.h"
+#include "tunnelsim/protocol/tcp/TimerWheel.h"
 
 #include <algorithm>
 
@@ -15,7 +16,8 @@ constexpr Duration MAX_ADAPTIVE_DELAY = std::chrono::milliseconds(200);
 } // namespace
 
 AckPolicy::AckPolicy(const TcpSettings& settings)
-    : adaptive(settings.adaptiveAcks), minDelay(settings.ackDelay), delay(settings.ackDelay)
+    : adaptive(settings.adaptiveAcks), timerTick(settings.timerTick), minDelay(settings.ackDelay),
+      delay(settings.ackDelay)
 {
 }
 
@@ -39,7 +41,10 @@ void AckPolicy::onData(Time now, int64_t bytes, Arrival arrival, const RtoEstima
     const bool quick = (quickAcks > 0 && !dialogue) || unacknowledgedBytes > fullSize;
     const Duration wait = delayAround(arrival, rtt);
     waitsForReply = !quick && arrival == Arrival::InOrder;
-    dueNoLaterThan(quick ? now : now + wait);
+    if (quick)
+        dueAt = now;
+    else
+        dueNoLaterThan(waitsForReply ? timerExpiry(now, now + wait, timerTick) : now + wait);
 }
 
 void AckPolicy::adaptDelay(Time now, const RtoEstimator& rtt)

@@ -29,6 +29,7 @@ class AckPolicy {
     void dueNoLaterThan(Time at);
 
     bool adaptive;
+    Duration timerTick;
     Duration minDelay;
     Duration delay;
     std::optional<Time> dueAt;

@@ -19,7 +19,8 @@ int RateReduction::onDelivered(int newlyDelivered, int inFlight, bool progressin
         if (inFlight > target)
             allowance = (delivered * target + before - 1) / before - sent;
         else
-            allowance = std::min(allowance, std::max<int64_t>(delivered - sent, newlyDelivered) + (progressing ? 1 : 0));
+            allowance =
+                std::min(allowance, std::max<int64_t>(delivered - sent, newlyDelivered) + (progressing ? 1 : 0));
     }
     // The fast retransmission itself never waits.
     if (sent == 0)

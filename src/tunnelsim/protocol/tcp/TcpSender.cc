@@ -1,5 +1,7 @@
 #include "tunnelsim/protocol/tcp/TcpSender.h"
 
+#include "tunnelsim/protocol/tcp/TimerWheel.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -100,7 +102,11 @@ CongestionControl::Progress TcpSender::updateScoreboard(Time now, const Ack& ack
               [](const SentSegment& a, const SentSegment& b) { return a.range.start < b.range.start; });
     sampleRtt(now, ack, progress.advanced);
     for (const SentSegment& segment : delivered) {
-        detector->onDelivered(now, segment, rtt);
+        // RFC 8985, section 6.2: if the original arrived, the retransmission's time says nothing about other segments.
+        const bool originalArrived = segment.retransmitted && segment.range.end <= ack.offset && ack.echoedTimestamp &&
+                                     *ack.echoedTimestamp < std::chrono::floor<TimestampTick>(segment.sentAt);
+        if (!originalArrived)
+            detector->onDelivered(now, segment, rtt);
         if (!segment.retransmitted && !progress.firstOriginalEnd)
             progress.firstOriginalEnd = segment.range.end;
     }
@@ -141,7 +147,7 @@ void TcpSender::detectLoss(Time now, const CongestionControl::Progress& progress
     // After a timeout, a sender without SACK has already marked everything.
     const bool recovering = sackEnabled ? congestion.phase() != Phase::Open : congestion.phase() == Phase::FastRecovery;
     if (const auto lookAgainAt = detector->detect(now, scoreboard, rtt, recovering))
-        arm(Timer::Reordering, *lookAgainAt + TIMER_SLACK);
+        arm(Timer::Reordering, now, *lookAgainAt + TIMER_SLACK);
     congestion.adjustWindow(progress, scoreboard.lost() > lostBefore, scoreboard);
     if (congestion.phase() != Phase::Open) {
         lossProbeEnd.reset();
@@ -162,9 +168,7 @@ void TcpSender::onDeadline(Time now)
     if (timer == Timer::None || now < timerDeadline)
         return;
     switch (std::exchange(timer, Timer::None)) {
-    case Timer::Retransmission:
-        onRetransmissionTimeout(now);
-        break;
+    case Timer::Retransmission: onRetransmissionTimeout(now); break;
     case Timer::LossProbe:
         dueProbe = lossProbeEnd ? Probe::None : Probe::TailLoss;
         armRetransmission(now);
@@ -182,8 +186,7 @@ void TcpSender::onDeadline(Time now)
         windowProbes++;
         dueProbe = Probe::Window;
         break;
-    case Timer::None:
-        break;
+    case Timer::None: break;
     }
 }
 
@@ -201,10 +204,10 @@ void TcpSender::onRetransmissionTimeout(Time now)
     armRetransmission(now);
 }
 
-void TcpSender::arm(Timer kind, Time at)
+void TcpSender::arm(Timer kind, Time now, Time at)
 {
     timer = kind;
-    timerDeadline = at;
+    timerDeadline = timerExpiry(now, at, settings.timerTick);
 }
 
 void TcpSender::armRetransmission(Time now)
@@ -212,9 +215,9 @@ void TcpSender::armRetransmission(Time now)
     if (scoreboard.empty())
         timer = Timer::None;
     else if (timer == Timer::LossProbe) // the wait for the probe was part of the timeout
-        arm(Timer::Retransmission, std::max(now, scoreboard.all().front().sentAt + rtt.timeout()));
+        arm(Timer::Retransmission, now, std::max(now, scoreboard.all().front().sentAt + rtt.timeout()));
     else
-        arm(Timer::Retransmission, now + rtt.timeout());
+        arm(Timer::Retransmission, now, now + rtt.timeout());
 }
 
 // RFC 8985, section 7.2.
@@ -226,7 +229,7 @@ bool TcpSender::armLossProbe(Time now, Time notAfter)
     // The ACK of a single segment may be delayed.
     const Duration margin = scoreboard.outstanding() == 1 ? settings.minRto : TIMER_SLACK;
     const Time at = now + (rtt.hasSample() ? 2 * rtt.smoothed() + margin : settings.initialRto);
-    arm(Timer::LossProbe, notAfter > now ? std::min(at, notAfter) : at);
+    arm(Timer::LossProbe, now, notAfter > now ? std::min(at, notAfter) : at);
     return true;
 }
 
@@ -260,7 +263,8 @@ std::optional<TcpSender::Segment> TcpSender::nextProbe(Time now, const Outlet& o
     if (outlet.queuedSegments > 0 || scoreboard.empty() || scoreboard.lost() > 0)
         return std::nullopt;
     lossProbeWasRetransmission = bytes == 0 || bytes > usableWindow();
-    const Segment segment = lossProbeWasRetransmission ? resend(now, scoreboard.all().back()) : sendNew(now, bytes, outlet);
+    const Segment segment =
+        lossProbeWasRetransmission ? resend(now, scoreboard.all().back()) : sendNew(now, bytes, outlet);
     lossProbeEnd = buffer.sent();
     sentNewData = false; // a probe does not arm another
     return segment;
@@ -281,7 +285,7 @@ std::optional<TcpSender::Segment> TcpSender::nextSegment(Time now, const Outlet&
         const Segment segment = resend(now, *scoreboard.nextRetransmission(mss));
         congestion.onSent(now, true);
         if (segment.range.start == buffer.acknowledged() && timer != Timer::Reordering)
-            arm(Timer::Retransmission, now + rtt.timeout());
+            arm(Timer::Retransmission, now, now + rtt.timeout());
         return segment;
     }
     const int64_t bytes = nextNewBytes(outlet);
@@ -307,7 +311,7 @@ TcpSender::Segment TcpSender::sendNew(Time now, int64_t bytes, const Outlet& out
     scoreboard.onSent(now, range, fin);
     congestion.onSent(now, false);
     if (wasIdle)
-        arm(Timer::Retransmission, now + rtt.timeout());
+        arm(Timer::Retransmission, now, now + rtt.timeout());
     windowProbes = 0;
     lastSentAt = now;
     sentNewData = true;
@@ -333,7 +337,7 @@ void TcpSender::finishBurst(Time now)
     if (std::exchange(sentNewData, false) && timer != Timer::Reordering)
         armLossProbe(now, scoreboard.all().front().sentAt + rtt.timeout());
     if (timer == Timer::None && buffer.unsent() > 0 && !throttled)
-        arm(Timer::Persist, now + rtt.timeoutAfter(windowProbes));
+        arm(Timer::Persist, now, now + rtt.timeoutAfter(windowProbes));
 }
 
 int64_t TcpSender::nextNewBytes(const Outlet& outlet) const

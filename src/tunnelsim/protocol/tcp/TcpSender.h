@@ -77,7 +77,7 @@ class TcpSender {
     int64_t usableWindow() const { return peerWindowEnd - buffer.sent(); }
     int interfaceQueueLimit() const;
 
-    void arm(Timer kind, Time at);
+    void arm(Timer kind, Time now, Time at);
     void armRetransmission(Time now);
     bool armLossProbe(Time now, Time notAfter);
 

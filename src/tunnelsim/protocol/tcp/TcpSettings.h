@@ -20,6 +20,7 @@ struct TcpSettings {
     RtoFormula rtoFormula = RtoFormula::Linux;
     Backoff backoff = Backoff::Rfc;
     int maxRetransmissions = 15;
+    Duration timerTick = std::chrono::milliseconds(4);
 
     LossDetection lossDetection = LossDetection::Rack;
     bool tailLossProbe = true;

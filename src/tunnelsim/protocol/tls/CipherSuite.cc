@@ -64,7 +64,12 @@ CipherSuite describe(uint16_t code, std::string_view ianaName, std::string_view 
         const std::string_view rest = ianaName.substr(agreement.prefix.size());
         for (const BulkCipher& cipher : CIPHERS)
             if (startsWith(rest, cipher.name))
-                return {code, ianaName, openSslName, agreement.keyExchange, agreement.authentication, cipher,
+                return {code,
+                        ianaName,
+                        openSslName,
+                        agreement.keyExchange,
+                        agreement.authentication,
+                        cipher,
                         hashBytesOf(rest.substr(cipher.name.size()))};
     }
     throw std::logic_error("the catalogue cannot read the name " + std::string(ianaName));

@@ -73,12 +73,9 @@ int serverKeyExchangeBody(const HandshakeTerms& terms)
 int clientKeyExchangeBody(const HandshakeTerms& terms)
 {
     switch (terms.suite->keyExchange) {
-    case KeyExchange::Rsa:
-        return 2 + terms.server.publicKeyBytes();
-    case KeyExchange::Ecdh:
-        return 1 + terms.server.publicKeyBytes();
-    default:
-        return (terms.group.elliptic ? 1 : 2) + terms.group.shareBytes;
+    case KeyExchange::Rsa: return 2 + terms.server.publicKeyBytes();
+    case KeyExchange::Ecdh: return 1 + terms.server.publicKeyBytes();
+    default: return (terms.group.elliptic ? 1 : 2) + terms.group.shareBytes;
     }
 }
 
@@ -118,17 +115,18 @@ std::vector<Flight> tls13Flights(const HandshakeTerms& terms)
 {
     const bool full = !terms.resumed;
     const bool mutual = full && terms.mutual;
-    std::vector<Flight> flights{
-        {Role::Client, {C::ClientHello}},
-        {Role::Server, present({{C::ServerHello, true},
-                                {C::ChangeCipherSpec, true},
-                                {C::EncryptedExtensions, true},
-                                {C::CertificateRequest, mutual},
-                                {C::Certificate, full},
-                                {C::CertificateVerify, full},
-                                {C::Finished, true}})},
-        {Role::Client,
-         present({{C::ChangeCipherSpec, true}, {C::Certificate, mutual}, {C::CertificateVerify, mutual}, {C::Finished, true}})}};
+    std::vector<Flight> flights{{Role::Client, {C::ClientHello}},
+                                {Role::Server, present({{C::ServerHello, true},
+                                                        {C::ChangeCipherSpec, true},
+                                                        {C::EncryptedExtensions, true},
+                                                        {C::CertificateRequest, mutual},
+                                                        {C::Certificate, full},
+                                                        {C::CertificateVerify, full},
+                                                        {C::Finished, true}})},
+                                {Role::Client, present({{C::ChangeCipherSpec, true},
+                                                        {C::Certificate, mutual},
+                                                        {C::CertificateVerify, mutual},
+                                                        {C::Finished, true}})}};
     // OpenSSL issues two tickets after a full handshake and replaces the one that a resumption used.
     if (terms.sessionTickets)
         flights.insert(flights.end(), full ? 2 : 1, {Role::Server, {C::NewSessionTicket}});
@@ -168,35 +166,24 @@ int messageBytes(Content message, Role sender, const HandshakeTerms& terms)
     const bool tls13 = terms.suite->isTls13();
     const Credential& own = sender == Role::Server ? terms.server : terms.client;
     switch (message) {
-    case C::ClientHello:
-        return MESSAGE_HEADER + clientHelloBody(terms);
-    case C::ServerHello:
-        return MESSAGE_HEADER + serverHelloBody(terms);
+    case C::ClientHello: return MESSAGE_HEADER + clientHelloBody(terms);
+    case C::ServerHello: return MESSAGE_HEADER + serverHelloBody(terms);
     case C::NewSessionTicket: // lifetime; in TLS 1.3 also an age offset, a nonce and extensions
         return MESSAGE_HEADER + 4 + 2 + ticketBytes(terms) + (tls13 ? 4 + 1 + 8 + 2 : 0);
-    case C::EncryptedExtensions:
-        return MESSAGE_HEADER + 2;
+    case C::EncryptedExtensions: return MESSAGE_HEADER + 2;
     case C::Certificate: // in TLS 1.3 with a context and extensions
         return MESSAGE_HEADER + 3 + 3 + own.certificateBytes + (tls13 ? 1 + 2 : 0);
-    case C::ServerKeyExchange:
-        return MESSAGE_HEADER + serverKeyExchangeBody(terms);
+    case C::ServerKeyExchange: return MESSAGE_HEADER + serverKeyExchangeBody(terms);
     case C::CertificateRequest:
         return MESSAGE_HEADER + (tls13 ? 1 + 2 + extension(SIGNATURE_ALGORITHMS) : 1 + 2 + SIGNATURE_ALGORITHMS + 2);
-    case C::ServerHelloDone:
-        return MESSAGE_HEADER;
-    case C::CertificateVerify:
-        return MESSAGE_HEADER + signedBytes(own);
-    case C::ClientKeyExchange:
-        return MESSAGE_HEADER + clientKeyExchangeBody(terms);
-    case C::Finished:
-        return MESSAGE_HEADER + (tls13 ? terms.suite->hashBytes : 12);
-    case C::ChangeCipherSpec:
-        return 1;
+    case C::ServerHelloDone: return MESSAGE_HEADER;
+    case C::CertificateVerify: return MESSAGE_HEADER + signedBytes(own);
+    case C::ClientKeyExchange: return MESSAGE_HEADER + clientKeyExchangeBody(terms);
+    case C::Finished: return MESSAGE_HEADER + (tls13 ? terms.suite->hashBytes : 12);
+    case C::ChangeCipherSpec: return 1;
     case C::CloseNotify:
-    case C::FatalAlert:
-        return 2;
-    case C::ApplicationData:
-        break;
+    case C::FatalAlert: return 2;
+    case C::ApplicationData: break;
     }
     throw std::logic_error("application data has no fixed size");
 }

@@ -64,7 +64,8 @@ Credential makeCredential(std::string_view keyName, const CipherSuite& suite)
     const std::string name = toUpper(keyName) == "AUTO" ? usualKey(suite.authentication) : toUpper(keyName);
     std::string allowed = "auto";
     for (auto [candidate, credential] : keys) {
-        if (suite.isTls13() ? credential.algorithm == Authentication::Dss : credential.algorithm != suite.authentication)
+        if (suite.isTls13() ? credential.algorithm == Authentication::Dss
+                            : credential.algorithm != suite.authentication)
             continue;
         if (candidate == name) {
             credential.certificateBytes =

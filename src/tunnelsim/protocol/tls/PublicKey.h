@@ -22,7 +22,8 @@ struct Group {
 };
 
 /// From "P-256", "P-384", "P-521", "RSA-<bits>", "DSA-<bits>", or "auto" for the usual key of the suite. The
-/// certificate has the size of a minimal self-signed one. Throws std::invalid_argument, also if the suite cannot use it.
+/// certificate has the size of a minimal self-signed one. Throws std::invalid_argument, also if the suite cannot use
+/// it.
 Credential makeCredential(std::string_view keyName, const CipherSuite& suite);
 
 /// From "P-256", "P-384", "P-521", "X25519", "X448", "ffdhe<bits>" or "auto". Throws like makeCredential().

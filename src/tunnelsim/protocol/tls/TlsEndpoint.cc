@@ -138,7 +138,8 @@ void TlsEndpoint::append(Write& write, Content message)
 
 Record TlsEndpoint::makeRecord(Content content, int plaintextBytes)
 {
-    const int body = sendsProtected ? ciphertextBytes(*terms.suite, terms.encryptThenMac, plaintextBytes) : plaintextBytes;
+    const int body =
+        sendsProtected ? ciphertextBytes(*terms.suite, terms.encryptThenMac, plaintextBytes) : plaintextBytes;
     return {content, plaintextBytes, TLS_HEADER_BYTES + body, recordsSent++, true, nullptr};
 }
 

@@ -24,7 +24,8 @@ void Tls::initialize(int stage)
     else if (stage == INITSTAGE_TRANSPORT_LAYER) {
         const Service below = transportBelow(this).service();
         if (!below.reliable || !below.ordered)
-            throw cRuntimeError("TLS needs a carrier that is reliable and ordered: one missing record ends a connection");
+            throw cRuntimeError(
+                "TLS needs a carrier that is reliable and ordered: one missing record ends a connection");
     }
 }
 

@@ -1,0 +1,1 @@
+"""Runs tunnelsim's studies and turns their results into tables, figures and a report."""

@@ -1,0 +1,138 @@
+"""Holds a study's claims against its results."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from enum import Enum
+
+import pandas as pd
+
+from tunnelsim.description import Claim, Where
+from tunnelsim.errors import UserError
+from tunnelsim.store import Results
+from tunnelsim.study import Study
+from tunnelsim.tables import combinations, describe, estimate, format_number, read_measured, select
+
+
+class Verdict(Enum):
+    """DIFFERS is a known miss with a stated cause. NOT_RUN is a point that the form, --set or --config left out."""
+
+    HOLDS = "holds"
+    FAILS = "FAILS"
+    DIFFERS = "differs"
+    NOT_RUN = "not run"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One claim at one point."""
+
+    claim: Claim
+    point: Where
+    expected: float
+    simulated: float
+    half_width: float
+    verdict: Verdict
+
+    @property
+    def where(self) -> str:
+        """The point, for a table."""
+        return describe(self.point)
+
+    @property
+    def target(self) -> str:
+        """What was asked for, for a table."""
+        claim = self.claim
+        if claim.within_pct is not None:
+            return f"{format_number(self.expected)} ± {claim.within_pct:g}%"
+        if claim.within_factor is not None:
+            return f"{format_number(self.expected)} ×/÷ {claim.within_factor:g}"
+        bounds = (("≥", claim.at_least), ("≤", claim.at_most))
+        return ", ".join(f"{sign} {bound:g}" for sign, bound in bounds if bound is not None)
+
+    @property
+    def outcome(self) -> str:
+        """The simulated mean and how far it is from the expected one, for a table."""
+        text = format_number(self.simulated)
+        if self.expected and not math.isnan(self.simulated / self.expected):
+            text += f" ({self.simulated / self.expected - 1:+.1%})"
+        return text
+
+
+def check_claims(study: Study, results: Results) -> list[Finding]:
+    """Every claim, at every point that it covers."""
+    return [finding for claim in study.description.claims for finding in _check(study, claim, results)]
+
+
+def _check(study: Study, claim: Claim, results: Results) -> list[Finding]:
+    variables = results.manifest.variables
+    for name in (*claim.where, *claim.by, *(claim.relative_to or {})):
+        if name not in results.runs and not results.manifest.partial:
+            raise UserError(f"{study.name}: the claim {claim.title!r} uses {name!r}, which is not a variable.")
+    measured = None
+    if claim.measured:
+        measured = select(read_measured(study.ini_path.parent / claim.measured), claim.where)
+        if measured.empty or not {claim.metric, *claim.by} <= set(measured.columns):
+            raise UserError(f"{study.name}: {claim.measured} has no {claim.metric} for the claim {claim.title!r}.")
+    findings = []
+    for point in _points(claim, measured, results.runs):
+        runs = select(results.runs, claim.where | point)
+        # A variable that the claim does not know, such as one added by --set, must not be averaged away.
+        unknown = [name for name in variables if name not in claim.where | point and runs[name].nunique() > 1]
+        for extra in combinations(runs, unknown):
+            findings.append(_judge(claim, point | extra, measured, results))
+    return findings
+
+
+def _points(claim: Claim, measured: pd.DataFrame | None, runs: pd.DataFrame) -> list[Where]:
+    """They come from the claim where it can tell, so that a missing run is noticed."""
+    if measured is not None:
+        return combinations(measured, claim.by)
+    points: list[Where] = [{}]
+    for name in claim.by:
+        listed = claim.where.get(name)
+        found = [point[name] for point in combinations(select(runs, claim.where), [name])] if name in runs else []
+        points = [point | {name: value} for point in points for value in (listed if isinstance(listed, list) else found)]
+    return points or [{}]
+
+
+def _judge(claim: Claim, point: Where, measured: pd.DataFrame | None, results: Results) -> Finding:
+    expected = math.nan if claim.expected is None else claim.expected
+    if measured is not None:
+        expected = estimate(select(measured, point)[claim.metric]).mean
+    where = claim.where | point
+    samples = [_values(results.runs, where, claim.metric)]
+    if claim.relative_to is not None:
+        samples.append(_values(results.runs, where | claim.relative_to, claim.metric))
+    if claim.full_only and results.manifest.form != "full":
+        return Finding(claim, point, expected, math.nan, math.nan, Verdict.NOT_RUN)
+    if any(values.empty for values in samples):
+        verdict = Verdict.NOT_RUN if results.manifest.partial else Verdict.FAILS
+        return Finding(claim, point, expected, math.nan, math.nan, verdict)
+
+    result = estimate(samples[0])
+    simulated, half_width = result.mean, result.half_width
+    if claim.relative_to is not None:
+        baseline = estimate(samples[1]).mean
+        simulated, half_width = simulated / baseline if baseline else math.nan, math.nan
+    # A mean over only the runs that reached the metric would flatter the model.
+    if not any(values.isna().any() for values in samples) and _meets(claim, expected, simulated):
+        verdict = Verdict.HOLDS
+    else:
+        verdict = Verdict.DIFFERS if claim.differs else Verdict.FAILS
+    return Finding(claim, point, expected, simulated, half_width, verdict)
+
+
+def _values(runs: pd.DataFrame, where: Where, metric: str) -> pd.Series[float]:
+    rows = select(runs, where) if set(where) <= set(runs.columns) else runs.iloc[:0]
+    return rows[metric] if metric in rows else pd.Series(math.nan, index=rows.index)
+
+
+def _meets(claim: Claim, expected: float, simulated: float) -> bool:
+    if claim.within_pct is not None:
+        return abs(simulated - expected) <= abs(expected) * claim.within_pct / 100
+    if claim.within_factor is not None:
+        return expected / claim.within_factor <= simulated <= expected * claim.within_factor
+    lowest = -math.inf if claim.at_least is None else claim.at_least
+    return lowest <= simulated <= (math.inf if claim.at_most is None else claim.at_most)

@@ -1,0 +1,156 @@
+"""The `tunnelsim` command."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from tunnelsim.campaign import run_study
+from tunnelsim.claims import Finding, Verdict, check_claims
+from tunnelsim.errors import UserError
+from tunnelsim.overrides import parse_overrides
+from tunnelsim.paths import REFERENCE_RESULTS, RESULTS
+from tunnelsim.plan import Request, plan_runs
+from tunnelsim.progress import show_progress
+from tunnelsim.simulator import find_simulator
+from tunnelsim.store import load_results, result_folders
+from tunnelsim.study import built_in_studies, find_study
+
+app = typer.Typer(
+    help="Simulates secure tunnels on OMNeT++ and INET.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+console = Console(markup=False, highlight=False, soft_wrap=True, width=None if sys.stdout.isatty() else 160)
+
+Studies = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="STUDY...", help="A name from `tunnelsim list`, or a folder or ini file.", show_default=False),
+]
+Out = Annotated[
+    Path, typer.Option("--out", metavar="DIR", help="The folder of results.", show_default="results/ in the checkout")
+]
+
+_VERDICT_STYLES = {Verdict.HOLDS: "green", Verdict.FAILS: "bold red", Verdict.DIFFERS: "yellow", Verdict.NOT_RUN: "dim"}
+
+
+@app.command("list")
+def list_studies() -> None:
+    """Show the studies, and the variables of their quick forms."""
+    for study in built_in_studies():
+        main_config, *side_configs = study.configs(full=False)
+        console.print(Text.assemble((study.name, "bold"), f"  {study.description.title}"))
+        for name, values in study.ini.variables(main_config).items():
+            console.print(f"    {name} = {values}")
+        if side_configs:
+            console.print(f"    Side experiments: {', '.join(side_configs)}")
+
+
+@app.command()
+def run(
+    names: Studies = None,
+    every: Annotated[bool, typer.Option("--all", help="Run every study.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Run the full form, not the quick one.")] = False,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="NAME=V1,V2",
+            help="Replace a variable's values and skip the side experiments. With a dot in NAME, set module parameters.",
+        ),
+    ] = None,
+    repeat: Annotated[int | None, typer.Option(min=1, metavar="N", help="Repetitions of each point.")] = None,
+    config: Annotated[str | None, typer.Option(metavar="NAME", help="Run only this section of the ini file.")] = None,
+    jobs: Annotated[int, typer.Option(min=1, metavar="N", help="Runs at a time.")] = os.cpu_count() or 1,
+    out: Out = RESULTS,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the runs and stop.")] = False,
+) -> None:
+    """Simulate studies, and write DIR/<study>/runs.csv for each."""
+    if bool(names) == every:
+        raise UserError("Name the studies to run, or give --all. `tunnelsim list` shows them.")
+    studies = built_in_studies() if every else [find_study(name) for name in dict.fromkeys(names or [])]
+    if len({study.name for study in studies}) < len(studies):
+        raise UserError("Two of these studies have the same name and would share a folder of results.")
+    request = Request(full, parse_overrides(settings or []), repeat, config)
+    simulator = find_simulator()
+    # Plan everything first, so that a mistake in the last study does not wait for the others.
+    for study in studies if dry_run or len(studies) > 1 else []:
+        with tempfile.TemporaryDirectory() as workspace:
+            planned = plan_runs(simulator, study, request, Path(workspace))
+        if dry_run:
+            console.print("\n".join([*(f"{study.name} {entry}" for entry in planned), f"{study.name}: {len(planned)} runs"]))
+
+    failures = []
+    for study in [] if dry_run else studies:
+        with show_progress(study.name, console) as on_progress:
+            results = run_study(simulator, study, request, out, jobs, on_progress)
+        console.print(f"Wrote {out / study.name / 'runs.csv'}")
+        failures += [f"{study.name} {failure}" for failure in results.manifest.failed_runs]
+    if failures:
+        console.print("\n".join([f"{len(failures)} runs failed. Their logs are in each study's raw/ folder.", *failures]))
+        raise typer.Exit(1)
+
+
+@app.command()
+def report(
+    out: Out = RESULTS,
+    stored: Annotated[bool, typer.Option("--stored", help="Draw the tables that came with the project.")] = False,
+) -> None:
+    """Draw the figures, and write DIR/report.html."""
+    from tunnelsim.report import write_report  # matplotlib is slow to load
+
+    console.print(f"Wrote {write_report(REFERENCE_RESULTS if stored else out, out)}")
+
+
+@app.command()
+def check(names: Studies = None, out: Out = RESULTS) -> None:
+    """Hold the claims against the results. Fails if one that should hold does not."""
+    folders = [out / find_study(name).name for name in names] if names else result_folders(out)
+    verdicts: Counter[Verdict] = Counter()
+    failed_runs = 0
+    for folder in folders:
+        results = load_results(folder)
+        findings = check_claims(find_study(results.manifest.source), results)
+        _print_findings(results.manifest.study, findings)
+        verdicts.update(finding.verdict for finding in findings)
+        failed_runs += len(results.manifest.failed_runs)
+    console.print(", ".join(f"{verdict.value.lower()}: {verdicts[verdict]}" for verdict in Verdict))
+    if failed_runs:
+        console.print(f"{failed_runs} runs failed, so the results are incomplete.")
+    if verdicts[Verdict.FAILS] or failed_runs:
+        raise typer.Exit(1)
+
+
+def _print_findings(study: str, findings: list[Finding]) -> None:
+    table = Table("Claim", "Kind", "At", "Expected", "Simulated", "Verdict", title=study, title_justify="left", box=None)
+    previous = None
+    for finding in (entry for entry in findings if entry.verdict is not Verdict.NOT_RUN):
+        heading = ("", "") if finding.claim is previous else (finding.claim.title, finding.claim.kind)
+        verdict = Text(finding.verdict.value, _VERDICT_STYLES[finding.verdict])
+        table.add_row(*heading, finding.where, finding.target, finding.outcome, verdict)
+        previous = finding.claim
+    console.print(table if table.rows else f"{study}: no claim covers these runs.", soft_wrap=False)
+    for claim in {id(f.claim): f.claim for f in findings if f.verdict is Verdict.DIFFERS}.values():
+        console.print(f"Differs: {claim.title}. {claim.differs}")
+
+
+def main() -> None:
+    """Exits with 1 if a run or a claim fails, and with 2 on bad input."""
+    # As on Ctrl-C, unwind so that the simulations end too.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app()
+    except (UserError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,132 @@
+"""The schema of study.toml: what to extract from a study's runs, what to draw, and what to claim."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+import tomli
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from tunnelsim.errors import UserError
+
+Value = float | str
+Where = dict[str, Value | list[Value]]
+"""Selects runs: each variable must have the value, or one of the values."""
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Scalar(_Strict):
+    """A recorded scalar. `module` is a regular expression for the module's path below the network."""
+
+    module: str
+    scalar: str
+
+    @field_validator("module")
+    @classmethod
+    def _is_a_pattern(cls, pattern: str) -> str:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise ValueError(f"not a regular expression: {error}") from error
+        return pattern
+
+
+class Metric(Scalar):
+    """A column of runs.csv. With `{layer}` in its name, one column for each index that `module`'s group matches."""
+
+    label: str
+    scale: float = 1
+    per: Scalar | None = None
+    combine: Literal["sum", "mean", "min", "max"] = "sum"
+    only_if: str | None = None
+
+
+class _Figure(_Strict):
+    name: str = Field(pattern=r"^[\w-]+$")
+    caption: str
+    where: Where = {}
+    columns: str | None = None
+
+
+class LineFigure(_Figure):
+    """Means with 95% intervals: a row of panels for each metric in `y`."""
+
+    kind: Literal["lines"]
+    x: str
+    y: list[str] = Field(min_length=1)
+    series: str | None = None
+    log_y: list[str] = []
+    measured: list[str] = []
+
+
+class HeatMap(_Figure):
+    """Means of `value` over `x` and `y`."""
+
+    kind: Literal["heatmap"]
+    x: str
+    y: str
+    value: str
+    rows: str | None = None
+
+
+class Claim(_Strict):
+    """A figure that the runs in `where` must meet, once for each combination of the variables in `by`."""
+
+    title: str
+    source: str
+    kind: Literal["predicted", "calibrated", "input"]
+    metric: str
+    where: Where
+    by: list[str] = []
+    relative_to: Where | None = None
+    expected: float | None = None
+    measured: str | None = None
+    within_pct: float | None = Field(default=None, ge=0)
+    within_factor: float | None = Field(default=None, ge=1)
+    at_least: float | None = None
+    at_most: float | None = None
+    fitted: str | None = None
+    differs: str | None = None
+    full_only: bool = False
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Claim:
+        targets = (self.expected is not None) + (self.measured is not None)
+        tolerances = (self.within_pct is not None) + (self.within_factor is not None)
+        bounded = self.at_least is not None or self.at_most is not None
+        if (targets, tolerances, bounded) not in {(1, 1, False), (0, 0, True)}:
+            raise ValueError("give expected or measured with within_pct or within_factor, or else at_least, at_most")
+        if (self.kind == "calibrated") != (self.fitted is not None):
+            raise ValueError("a calibrated claim, and no other, names its parameter in `fitted`")
+        return self
+
+
+class Description(_Strict):
+    """A study.toml."""
+
+    title: str
+    question: str = ""
+    setup: str = ""
+    quick: list[str] = Field(default=["Quick"], min_length=1)
+    full: list[str] = Field(default=["Full"], min_length=1)
+    columns: list[str] = []
+    metrics: dict[str, Metric] = {}
+    labels: dict[str, str] = {}
+    figures: list[Annotated[LineFigure | HeatMap, Field(discriminator="kind")]] = []
+    claims: list[Claim] = []
+
+
+def read_description(path: Path) -> Description:
+    """Raises UserError with the place of each mistake."""
+    try:
+        return Description.model_validate(tomli.loads(path.read_text(encoding="utf-8-sig")))
+    except (tomli.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UserError(f"{path}: {error}") from error
+    except ValidationError as error:
+        mistakes = [f"  {'.'.join(map(str, entry['loc']))}: {entry['msg']}" for entry in error.errors()]
+        raise UserError("\n".join([f"{path}:", *mistakes])) from error

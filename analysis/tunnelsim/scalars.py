@@ -1,0 +1,82 @@
+"""Turns the scalars of one run into the metric columns of runs.csv."""
+
+from __future__ import annotations
+
+import logging
+import math
+import re
+import statistics
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tunnelsim.description import Metric, Scalar
+from tunnelsim.errors import UserError
+from tunnelsim.simulator import Simulator
+
+_COMBINE: dict[str, Callable[[list[float]], float]] = {
+    "sum": math.fsum,
+    "mean": statistics.fmean,
+    "min": min,
+    "max": max,
+}
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """What a .sca file holds. Paths leave out the network's name."""
+
+    scalars: dict[tuple[str, str], float]
+    parameters: list[str]
+
+
+class ScaveReader:
+    """Reads result files with OMNeT++'s own library."""
+
+    def __init__(self, simulator: Simulator) -> None:
+        sys.path.append(str(simulator.omnetpp / "python"))
+        logging.getLogger("omnetpp").setLevel(logging.ERROR)
+        try:
+            from omnetpp.scave import results
+        except ImportError as error:
+            raise UserError(
+                f"Cannot load omnetpp.scave from {simulator.omnetpp} ({error}). It works only with the Python that "
+                f"OMNeT++ was built with: delete .venv and run `make build PYTHON=<that interpreter>`."
+            ) from error
+        self._results = results
+
+    def read(self, path: Path) -> Recorded:
+        """One run's file."""
+        table = self._results.read_result_files([str(path)])
+        scalars: dict[tuple[str, str], float] = {}
+        parameters = []
+        for row in table[table["type"].isin(["scalar", "param"])].itertuples():
+            if row.type == "scalar":
+                scalars[row.module.partition(".")[2], row.name] = float(row.value)
+            else:
+                parameters.append(f"{row.module}.{row.name}")
+        return Recorded(scalars, parameters)
+
+
+def compute_metrics(scalars: dict[tuple[str, str], float], metrics: dict[str, Metric]) -> dict[str, float]:
+    """A metric that the run did not reach is NaN. One whose module does not exist in the run is left out."""
+    row: dict[str, float] = {}
+    for name, metric in metrics.items():
+        divisor = math.fsum(_matching(scalars, metric.per, "")[""]) if metric.per else 1.0
+        for column, values in _matching(scalars, metric, name).items():
+            reached = [value for value in values if not math.isnan(value)]
+            row[column] = _COMBINE[metric.combine](reached) * metric.scale / divisor if reached and divisor else math.nan
+    for name, metric in metrics.items():
+        if name in row and metric.only_if and not row.get(metric.only_if):
+            row[name] = math.nan
+    return row
+
+
+def _matching(scalars: dict[tuple[str, str], float], wanted: Scalar, name: str) -> dict[str, list[float]]:
+    by_column = defaultdict(list)
+    for (module, scalar), value in scalars.items():
+        if scalar == wanted.scalar and (match := re.fullmatch(wanted.module, module)):
+            by_column[name.replace("{layer}", str(int(match[1]) + 1)) if "{layer}" in name else name].append(value)
+    return by_column

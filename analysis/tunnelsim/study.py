@@ -1,0 +1,88 @@
+"""Finds studies: a folder with an omnetpp.ini and a study.toml, or a bare ini file."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from tunnelsim.description import Description, Metric, read_description
+from tunnelsim.errors import UserError
+from tunnelsim.inifile import IniFile
+from tunnelsim.paths import SIMULATIONS
+
+
+@cache
+def _catalogue() -> Description:
+    return read_description(Path(__file__).with_name("catalogue.toml"))
+
+
+@dataclass(frozen=True)
+class Study:
+    """The ini file defines the runs; the description says what to make of them."""
+
+    name: str
+    ini_path: Path
+    description: Description
+
+    @cached_property
+    def ini(self) -> IniFile:
+        """The parsed ini file."""
+        return IniFile.read(self.ini_path)
+
+    @property
+    def source(self) -> str:
+        """What find_study() takes to find it again."""
+        return self.name if self.ini_path == SIMULATIONS / self.name / "omnetpp.ini" else str(self.ini_path)
+
+    def configs(self, *, full: bool) -> list[str]:
+        """The main configuration of a form, then its side experiments."""
+        wanted = self.description.full if full else self.description.quick
+        present = self.ini.configs()
+        if wanted[0] in present or {"full" if full else "quick"} & self.description.model_fields_set:
+            return wanted
+        if full:
+            raise UserError(f"{self.ini_path} has no [Config Full].")
+        return [name for name in present if name != "General"] or ["General"]
+
+    def metrics(self) -> dict[str, Metric]:
+        """The columns of runs.csv. A study that lists none gets all that the catalogue knows."""
+        known = _catalogue().metrics | self.description.metrics
+        for column in self.description.columns:
+            if column not in known:
+                raise UserError(f"{self.name}: no metric {column!r}. The metrics are {', '.join(known)}.")
+        return {column: known[column] for column in self.description.columns or known} | self.description.metrics
+
+    def label(self, column: str) -> str:
+        """A variable's or metric's name for an axis."""
+        labels = _catalogue().labels | self.description.labels
+        for name, metric in (_catalogue().metrics | self.description.metrics).items():
+            layer = column.removeprefix(name.partition("{layer}")[0]).removesuffix(name.partition("{layer}")[2])
+            if name.replace("{layer}", layer) == column:
+                return labels.get(column, metric.label.replace("{layer}", layer))
+        return labels.get(column, column)
+
+
+def built_in_studies() -> list[Study]:
+    """Every folder in simulations/ that has an omnetpp.ini."""
+    return [_load(ini) for ini in sorted(SIMULATIONS.glob("*/omnetpp.ini"))]
+
+
+def find_study(name_or_path: str) -> Study:
+    """By its name in `tunnelsim list`, or by the path of a folder or ini file."""
+    names = sorted(ini.parent.name for ini in SIMULATIONS.glob("*/omnetpp.ini"))
+    if name_or_path in names:
+        return _load(SIMULATIONS / name_or_path / "omnetpp.ini")
+    path = Path(name_or_path).expanduser().resolve()
+    ini = path / "omnetpp.ini" if path.is_dir() else path
+    if not ini.is_file():
+        raise UserError(
+            f"No study {name_or_path!r}. Give one of {', '.join(names)}, an ini file, or a folder with an omnetpp.ini."
+        )
+    return _load(ini)
+
+
+def _load(ini: Path) -> Study:
+    name = ini.parent.name if ini.name == "omnetpp.ini" else ini.stem
+    toml = ini.with_name("study.toml") if ini.name == "omnetpp.ini" else ini.with_suffix(".toml")
+    return Study(name, ini, read_description(toml) if toml.exists() else Description(title=name))

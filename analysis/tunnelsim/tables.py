@@ -1,0 +1,83 @@
+"""Selecting and summarising rows of a table of runs or measurements."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from scipy import stats
+
+from tunnelsim.description import Where
+from tunnelsim.errors import UserError
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean and half of its 95% interval, which is NaN for fewer than two values."""
+
+    mean: float
+    half_width: float
+    count: int
+
+
+def estimate(values: pd.Series[float]) -> Estimate:
+    """By Student's t. The normal distribution would be 29% too narrow at five repetitions."""
+    reached = values.dropna().astype(float)
+    count = len(reached)
+    if count < 2:
+        return Estimate(float(reached.iloc[0]) if count else math.nan, math.nan, count)
+    return Estimate(float(reached.mean()), float(stats.t.ppf(0.975, count - 1) * reached.std() / math.sqrt(count)), count)
+
+
+def select(table: pd.DataFrame, where: Where) -> pd.DataFrame:
+    """The rows that match. A variable that the table does not have selects nothing away."""
+    for column, wanted in where.items():
+        if column in table:
+            table = table[table[column].isin(wanted if isinstance(wanted, list) else [wanted])]
+    return table
+
+
+def levels(table: pd.DataFrame, column: str) -> list[Any]:
+    """A variable's values: numbers in ascending order, words as they first appear."""
+    values = list(table[column].dropna().unique())
+    return sorted(values) if pd.api.types.is_numeric_dtype(table[column]) else values
+
+
+def combinations(table: pd.DataFrame, columns: list[str]) -> list[Where]:
+    """Each combination of the columns' values that occurs. With no columns, the one empty combination."""
+    if not columns:
+        return [{}]
+    rank = {column: {value: index for index, value in enumerate(levels(table, column))} for column in columns}
+    rows = table[columns].dropna().drop_duplicates().to_dict("records")
+    found: list[Where] = [{column: row[column] for column in columns} for row in rows]
+    return sorted(found, key=lambda where: [rank[column][where[column]] for column in columns])
+
+
+def describe(where: Where) -> str:
+    """Such as "k = 2, tcp = linux"."""
+    return ", ".join(f"{column} = {format_value(value)}" for column, value in where.items())
+
+
+def format_value(value: object) -> str:
+    """A variable's value, without a needless ".0"."""
+    if isinstance(value, list):
+        return "/".join(map(format_value, value))
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def format_number(value: float) -> str:
+    """Four significant digits, or a dash for no value."""
+    if math.isnan(value):
+        return "–"
+    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def read_measured(path: Path) -> pd.DataFrame:
+    """A CSV file whose columns are named like a study's variables and metrics."""
+    try:
+        return pd.read_csv(path)
+    except (OSError, ValueError) as error:
+        raise UserError(f"Cannot read the measurements in {path}: {error}") from error

@@ -1,0 +1,286 @@
+#include "tunnelsim/protocol/tcp/TcpSender.h"
+#include "tunnelsim/protocol/tcp/AckPolicy.h"
+
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <random>
+
+namespace tunnelsim::protocol {
+namespace {
+
+using namespace std::chrono_literals;
+using Kind = TcpSender::Segment::Kind;
+
+constexpr int64_t MSS = 1000;
+constexpr int64_t WINDOW = 1000000;
+
+TcpSettings linuxWithExactTimers()
+{
+    TcpSettings settings;
+    settings.timerTick = 0s;
+    return settings;
+}
+
+TcpSettings classic()
+{
+    TcpSettings settings = linuxWithExactTimers();
+    settings.minRto = 1s;
+    settings.rtoFormula = RtoFormula::Rfc6298;
+    settings.lossDetection = LossDetection::DupThreshold;
+    settings.reduction = Reduction::Immediate;
+    settings.nagle = Nagle::Rfc896;
+    settings.tailLossProbe = settings.undo = settings.adaptiveAcks = false;
+    return settings;
+}
+
+/// A sender and a receiver in virtual time, 50 ms apart.
+struct TcpPair {
+    /// The delay of each copy of a packet that arrives: none if it is lost.
+    using Fate = std::function<std::vector<Duration>(const TcpSender::Segment *)>;
+
+    explicit TcpPair(const TcpSettings& settings, bool sack = true, int64_t window = WINDOW)
+        : sender(now, settings, {MSS, window, sack, 100ms}), policy(settings), sackEnabled(sack), window(window)
+    {
+    }
+
+    void write(int64_t bytes)
+    {
+        sender.write(now, bytes);
+        pump();
+    }
+
+    void runFor(Duration span)
+    {
+        const Time end = now + span;
+        while (!sender.hasGivenUp()) {
+            const Time arrival = events.empty() ? Time::max() : events.begin()->first;
+            const Time next =
+                std::min({arrival, sender.deadline().value_or(Time::max()), policy.deadline().value_or(Time::max())});
+            if (next > end)
+                break;
+            now = next;
+            if (next == arrival)
+                events.extract(events.begin()).mapped()();
+            policy.onDeadline(now, sender.roundTrip());
+            sender.onDeadline(now);
+            pump();
+        }
+        now = end;
+    }
+
+    void pump()
+    {
+        while (const auto segment = sender.poll(now, {})) {
+            sent.emplace_back(now, *segment);
+            retransmissions += segment->retransmission ? 1 : 0;
+            for (const Duration delay : fate(&*segment))
+                events.emplace(now + delay, [this, range = segment->range, stamp = now] { receive(range, stamp); });
+        }
+        if (policy.isDue(now)) {
+            policy.onSent(now, false);
+            acknowledged = reporter.expected();
+            const Ack ack{acknowledged, window, reporter.takeBlocks(sackEnabled ? 3 : 0), echo, false};
+            for (const Duration delay : fate(nullptr))
+                events.emplace(now + delay, [this, ack] { sender.onAck(now, ack); });
+        }
+    }
+
+    void receive(Range range, Time stamp)
+    {
+        if (range.length() == 0) {
+            policy.requestAck(now);
+            return;
+        }
+        if (range.start <= acknowledged && range.end > reporter.expected())
+            echo = std::chrono::floor<TimestampTick>(stamp);
+        policy.onData(now, range.length(), reporter.onSegment(range), sender.roundTrip());
+    }
+
+    void loseFirstCopyOf(int64_t offset)
+    {
+        fate = [offset](const TcpSender::Segment *segment) {
+            const bool lost = segment != nullptr && segment->range.start == offset && !segment->retransmission;
+            return lost ? std::vector<Duration>{} : std::vector<Duration>{50ms};
+        };
+    }
+
+    Time now = 1s;
+    TcpSender sender;
+    SackReporter reporter;
+    AckPolicy policy;
+    bool sackEnabled;
+    int64_t window;
+    int64_t acknowledged = 0;
+    std::optional<TimestampTick> echo;
+    Fate fate = [](const TcpSender::Segment *) { return std::vector<Duration>{50ms}; };
+    std::multimap<Time, std::function<void()>> events;
+    std::vector<std::pair<Time, TcpSender::Segment>> sent;
+    int retransmissions = 0;
+};
+
+TEST(TcpSender, DeliversEverythingUnderLossReorderingAndDuplication)
+{
+    for (unsigned seed = 0; seed < 300; seed++) {
+        SCOPED_TRACE(seed);
+        std::mt19937 random(seed);
+        TcpSettings settings = seed % 2 == 0 ? TcpSettings{} : classic();
+        settings.maxRetransmissions = 50;
+        TcpPair pair(settings, seed % 5 != 0, seed % 7 == 0 ? 2500 : WINDOW);
+        const auto lossPercent = random() % 25;
+        const auto jitterMs = 1 + (seed % 3 == 0 ? random() % 80 : 0);
+        pair.fate = [&](const TcpSender::Segment *segment) {
+            EXPECT_TRUE(segment == nullptr || segment->range.length() <= pair.sender.segmentSize());
+            std::vector<Duration> delays(random() % 100 < lossPercent ? 0 : (random() % 50 == 0 ? 2 : 1));
+            for (Duration& delay : delays)
+                delay = 50ms + std::chrono::milliseconds(random() % jitterMs);
+            return delays;
+        };
+        int64_t total = 0;
+        for (int i = 0; i < 40; i++) {
+            const auto bytes = static_cast<int64_t>(1 + random() % (i % 2 == 0 ? 200 : 20000));
+            total += bytes;
+            pair.write(bytes);
+            if (i == 20 && seed % 4 == 0)
+                pair.sender.reduceMss(600);
+            pair.pump();
+            pair.runFor(std::chrono::milliseconds(random() % 300));
+        }
+        pair.sender.close();
+        pair.pump();
+        pair.runFor(100000s);
+        ASSERT_EQ(pair.reporter.expected(), total + 1);
+        ASSERT_EQ(pair.sender.stream().acknowledged(), total + 1);
+        ASSERT_EQ(pair.sender.deadline(), std::nullopt);
+    }
+}
+
+TEST(TcpSender, OneLossCostsOneRetransmissionAndNoTimeout)
+{
+    for (const bool sack : {true, false}) {
+        for (const TcpSettings& settings : {linuxWithExactTimers(), classic()}) {
+            TcpPair pair(settings, sack);
+            pair.loseFirstCopyOf(30 * MSS);
+            pair.write(300 * MSS);
+            pair.runFor(60s);
+            EXPECT_TRUE(pair.sender.stream().allAcknowledged());
+            EXPECT_EQ(pair.retransmissions, 1);
+            EXPECT_EQ(pair.sender.timeouts(), 0);
+            EXPECT_LT(pair.sender.window().threshold(), 40);
+        }
+    }
+}
+
+TEST(TcpSender, LossOfTheTailNeedsATimeoutOnlyWithoutTheProbe)
+{
+    for (const bool probe : {true, false}) {
+        TcpSettings settings = linuxWithExactTimers();
+        settings.tailLossProbe = probe;
+        settings.minRto = 1s;
+        TcpPair pair(settings);
+        pair.fate = [&](const TcpSender::Segment *segment) {
+            const bool lost = segment != nullptr && segment->range.start >= 7 * MSS && !segment->retransmission;
+            return std::vector<Duration>(lost ? 0 : 1, 50ms);
+        };
+        pair.write(10 * MSS);
+        pair.runFor(10s);
+        EXPECT_TRUE(pair.sender.stream().allAcknowledged());
+        EXPECT_EQ(pair.sender.timeouts(), probe ? 0 : 1);
+    }
+}
+
+// What a tunnel does to the TCP inside it: nothing is lost, but everything waits.
+TEST(TcpSender, NeedlessTimeoutIsUndoneOnlyWithUndo)
+{
+    for (const bool undo : {true, false}) {
+        TcpSettings settings = linuxWithExactTimers();
+        settings.undo = undo;
+        TcpPair pair(settings);
+        pair.fate = [&](const TcpSender::Segment *segment) {
+            const bool held = segment != nullptr && pair.now > 1250ms && pair.now < 2500ms;
+            return std::vector<Duration>{held ? 2550ms - pair.now : 50ms};
+        };
+        pair.write(900 * MSS);
+        pair.runFor(1750ms);
+        EXPECT_GE(pair.sender.timeouts(), 1);
+        EXPECT_EQ(pair.sender.window().size() >= 80, undo);
+        EXPECT_EQ(pair.retransmissions <= 3, undo);
+    }
+}
+
+TEST(TcpSender, GivesUpAfterTheRetryLimitWithDoublingWaits)
+{
+    TcpSettings settings = classic();
+    settings.maxRetransmissions = 3;
+    TcpPair pair(settings);
+    pair.fate = [](const TcpSender::Segment *) { return std::vector<Duration>{}; };
+    pair.write(MSS);
+    pair.runFor(14999ms);
+    std::vector<Time> times;
+    for (const auto& [time, segment] : pair.sent)
+        times.push_back(time);
+    EXPECT_EQ(times, (std::vector<Time>{1s, 2s, 4s, 8s}));
+    EXPECT_FALSE(pair.sender.hasGivenUp());
+    pair.runFor(1ms);
+    EXPECT_TRUE(pair.sender.hasGivenUp());
+}
+
+TEST(TcpSender, ProbesAClosedWindowForAsLongAsThePeerAnswers)
+{
+    TcpPair pair(linuxWithExactTimers(), true, 0);
+    pair.write(5 * MSS);
+    pair.runFor(5000s);
+    EXPECT_FALSE(pair.sender.hasGivenUp());
+    EXPECT_GT(pair.sent.size(), 20U);
+    EXPECT_EQ(pair.sent.back().second.kind, Kind::WindowProbe);
+    EXPECT_EQ(pair.sender.stream().sent(), 0);
+    pair.window = WINDOW;
+    pair.runFor(121s);
+    EXPECT_TRUE(pair.sender.stream().allAcknowledged());
+}
+
+TEST(TcpSender, NagleRules)
+{
+    const auto sentAtOnce = [](Nagle rule) {
+        TcpSettings settings;
+        settings.nagle = rule;
+        TcpPair pair(settings);
+        pair.write(MSS + 50);
+        pair.write(70);
+        return pair.sender.stream().sent();
+    };
+    EXPECT_EQ(sentAtOnce(Nagle::Rfc896), MSS);
+    EXPECT_EQ(sentAtOnce(Nagle::Minshall), MSS + 50);
+    EXPECT_EQ(sentAtOnce(Nagle::Off), MSS + 120);
+}
+
+TEST(TcpSender, WaitsForItsOwnInterfaceQueue)
+{
+    TcpSender sender(0s, {}, {MSS, WINDOW, true, 100ms});
+    sender.write(0s, 10 * MSS);
+    int queued = 0;
+    while (sender.poll(0s, {0, queued}))
+        queued++;
+    EXPECT_EQ(queued, 3);
+    EXPECT_TRUE(sender.waitsForInterface());
+    EXPECT_TRUE(sender.poll(1ms, {0, 2}));
+}
+
+TEST(SendBuffer, BlockingWriterFillsItAndPollingWriterStopsAtTwoThirds)
+{
+    for (const bool polls : {false, true}) {
+        SendBuffer buffer({});
+        buffer.setOptions({true, polls});
+        int64_t written = 0;
+        for (; buffer.isWritable(); written += 10)
+            buffer.write(10);
+        EXPECT_EQ(written, polls ? 30730 : 46080);
+        buffer.onAcknowledged(written - 30721, 0);
+        EXPECT_FALSE(buffer.isWritable());
+        buffer.onAcknowledged(written - 30720, 0);
+        EXPECT_TRUE(buffer.isWritable());
+    }
+}
+
+} // namespace
+} // namespace tunnelsim::protocol
