@@ -261,9 +261,9 @@ TEST(TcpSender, WaitsForItsOwnInterfaceQueue)
     int queued = 0;
     while (sender.poll(0s, {0, queued}))
         queued++;
-    EXPECT_EQ(queued, 3);
+    EXPECT_EQ(queued, 2);
     EXPECT_TRUE(sender.waitsForInterface());
-    EXPECT_TRUE(sender.poll(1ms, {0, 2}));
+    EXPECT_TRUE(sender.poll(1ms, {0, 1}));
 }
 
 TEST(SendBuffer, BlockingWriterFillsItAndPollingWriterStopsAtTwoThirds)

@@ -1,4 +1,4 @@
-#include "tunnelsim/common/Parameters.h"
+#include "tunnelsim/common/IpParameters.h"
 
 #include <inet/common/ProtocolGroup.h>
 #include <inet/common/ProtocolTag_m.h>
@@ -12,8 +12,7 @@ class FramedPpp : public Ppp {
     {
         Ppp::initialize(stage);
         if (stage == INITSTAGE_LOCAL) {
-            constexpr int MIN_IPV4_MTU = 68;
-            intInRange(par("mtu"), MIN_IPV4_MTU, 65535);
+            intInRange(par("mtu"), MIN_MTU, MAX_MTU);
             const B smallest = PPP_HEADER_LENGTH + PPP_TRAILER_LENGTH;
             headerLength = B(intInRange(par("frameOverhead"), smallest.get(), 1024)) - PPP_TRAILER_LENGTH;
         }

@@ -12,9 +12,16 @@ class LossyLink : public cDatarateChannel {
   public:
     Result processMessage(cMessage *message, const SendOptions& options, simtime_t time) override
     {
-        const Result result = cDatarateChannel::processMessage(message, options, time);
+        Result result = cDatarateChannel::processMessage(message, options, time);
         auto *frame = dynamic_cast<cPacket *>(message);
-        if (!started || frame == nullptr || frame->isUpdate())
+        if (frame == nullptr || frame->isUpdate())
+            return result;
+        if (shaped) {
+            result.duration = result.remainingDuration = SIMTIME_ZERO;
+            frame->setDuration(SIMTIME_ZERO);
+            frame->setRemainingDuration(SIMTIME_ZERO);
+        }
+        if (!started)
             return result;
         emit(FRAME_BYTES_SIGNAL, frame->getByteLength());
         if (isInOutage(time) || (lossRate > 0 && dblrand() < lossRate)) {
@@ -47,6 +54,7 @@ class LossyLink : public cDatarateChannel {
     void readParameters()
     {
         lossRate = doubleInRange(par("lossRate"), 0, 1);
+        shaped = par("shaped");
         outageStart = timeParameter(par("outageStart"));
         outageDuration = timeParameter(par("outageDuration"));
     }
@@ -57,6 +65,7 @@ class LossyLink : public cDatarateChannel {
         return elapsed >= outageStart && elapsed - outageStart < outageDuration;
     }
 
+    bool shaped = false;
     double lossRate = 0;
     simtime_t outageStart;
     simtime_t outageDuration;

@@ -13,6 +13,7 @@ channel LossyLink extends ned.DatarateChannel
         double lossRate @mutable = default(0); // the probability of losing a frame, 0 to 1
         double outageStart @unit(s) = default(0s);
         double outageDuration @unit(s) = default(0s); // every frame that starts in this time is lost
+        bool shaped = default(false); // a fast wire behind a shaper: frames are spaced by the datarate, but each takes only `delay` to cross
         @signal[frameBytes](type=long);
         @signal[frameLost](type=bool);
         @statistic[wireBytes](title="bytes sent, lost frames included"; source=frameBytes; unit=B; record=sum,count);

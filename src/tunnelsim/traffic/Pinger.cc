@@ -1,10 +1,9 @@
+#include "tunnelsim/common/IpParameters.h"
 #include "tunnelsim/common/Milestone.h"
-#include "tunnelsim/common/Parameters.h"
 
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/SimpleModule.h>
 #include <inet/common/packet/chunk/ByteCountChunk.h>
-#include <inet/networklayer/common/L3AddressResolver.h>
 #include <inet/networklayer/contract/ipv4/Ipv4Socket.h>
 #include <inet/networklayer/ipv4/Icmp.h>
 
@@ -32,8 +31,9 @@ class Pinger : public SimpleModule {
         constexpr int MAX_ICMP_PAYLOAD = 65507;
         size = B(intInRange(par("size"), 1, MAX_ICMP_PAYLOAD));
         duration = positiveTimeParameter(par("duration"));
-        if (!L3AddressResolver().tryResolve(par("remoteAddress"), destination) ||
-            destination.getType() != L3Address::IPv4)
+        positiveTimeParameter(par("interval"));
+        destination = addressParameter(par("remoteAddress"));
+        if (destination.getType() != L3Address::IPv4)
             refuse(par("remoteAddress"), "must be an IPv4 address or the path of a host that has one");
         socket.setOutputGate(gate("socketOut"));
         socket.bind(&Protocol::icmpv4, Ipv4Address());

@@ -1,6 +1,6 @@
 #include "tunnelsim/tunnel/TunEndpoint.h"
 
-#include "tunnelsim/common/Parameters.h"
+#include "tunnelsim/common/IpParameters.h"
 #include "tunnelsim/tunnel/TunFrame_m.h"
 
 #include <inet/common/ModuleAccess.h>
@@ -18,10 +18,6 @@ Define_Module(TunEndpoint);
 namespace {
 const simsignal_t FAILED_SIGNAL = cComponent::registerSignal("failed");
 const simsignal_t QUEUE_LENGTH_SIGNAL = cComponent::registerSignal("queueLength");
-
-// IP and TCP headers with all their options, and 8 bytes of data.
-constexpr int MIN_MTU = 88;
-constexpr int MAX_MTU = 65535;
 
 struct Prefix {
     Ipv4Address address;
@@ -42,6 +38,7 @@ TunEndpoint::~TunEndpoint()
 {
     cancelAndDelete(startTimer);
     cancelAndDelete(stopTimer);
+    cancelAndDelete(readTimer);
 }
 
 void TunEndpoint::initialize(int stage)
@@ -50,9 +47,11 @@ void TunEndpoint::initialize(int stage)
     if (stage == INITSTAGE_LOCAL) {
         queueCapacity = static_cast<int>(intInRange(par("queueCapacity"), 1));
         headerSize = B(intInRange(par("headerSize"), 0, 1024));
+        readInterval = doubleInRange(par("readInterval"), 0, 1);
         duration = timeParameter(par("duration"));
         startTimer = new cMessage("start");
         stopTimer = new cMessage("stop");
+        readTimer = new cMessage("read");
         WATCH(status);
         WATCH(queueLength);
     }
@@ -115,6 +114,8 @@ void TunEndpoint::handleMessage(cMessage *message)
 {
     if (message == startTimer)
         connection = &transportBelow(this).connect(*this);
+    else if (message == readTimer)
+        drainQueue();
     else
         onPeerClosed();
 }
@@ -123,19 +124,30 @@ void TunEndpoint::onPacketFromHost(Packet& packet)
 {
     if (!up)
         drop(packet, INTERFACE_DOWN);
-    else if (queue.empty() && connection->isWritable())
+    else if (queue.empty() && simTime() >= nextReadAt && connection->isWritable())
         forward(packet.peekData());
     else if (queueLength >= queueCapacity)
         drop(packet, QUEUE_OVERFLOW);
     else {
         queue.push_back(packet.peekData());
         emit(QUEUE_LENGTH_SIGNAL, ++queueLength);
+        drainQueue();
     }
 }
 
 void TunEndpoint::onWritable()
 {
-    for (; !queue.empty() && connection->isWritable(); queue.pop_front()) {
+    drainQueue();
+}
+
+void TunEndpoint::drainQueue()
+{
+    for (; !queue.empty() && !readTimer->isScheduled() && connection->isWritable(); queue.pop_front()) {
+        if (simTime() < nextReadAt) {
+            Enter_Method_Silent();
+            scheduleAt(nextReadAt, readTimer);
+            return;
+        }
         forward(queue.front());
         emit(QUEUE_LENGTH_SIGNAL, --queueLength);
     }
@@ -143,6 +155,7 @@ void TunEndpoint::onWritable()
 
 void TunEndpoint::forward(const ChunkPtr& ipPacket)
 {
+    nextReadAt = simTime() + readInterval;
     const auto frame = makeShared<TunFrame>();
     frame->setChunkLength(headerSize + ipPacket->getChunkLength());
     frame->setIpPacket(ipPacket);
@@ -203,6 +216,7 @@ void TunEndpoint::takeDown()
     up = false;
     status = "down";
     cancelEvent(stopTimer);
+    cancelEvent(readTimer);
     queue.clear();
     queueLength = 0;
     emit(QUEUE_LENGTH_SIGNAL, queueLength);

@@ -23,6 +23,7 @@ class TunEndpoint : public SimpleModule, private IConnection::IListener {
     void configureDevice();
     void checkTransport();
     void onPacketFromHost(Packet& packet);
+    void drainQueue();
     void forward(const ChunkPtr& ipPacket);
     void drop(Packet& packet, PacketDropReason reason);
     void takeDown();
@@ -36,6 +37,7 @@ class TunEndpoint : public SimpleModule, private IConnection::IListener {
     int mtu = 0;
     int queueCapacity = 0;
     B headerSize = B(0);
+    simtime_t readInterval;
     simtime_t duration;
 
     NetworkInterface *device = nullptr;
@@ -44,6 +46,8 @@ class TunEndpoint : public SimpleModule, private IConnection::IListener {
     Milestone milestone;
     cMessage *startTimer = nullptr;
     cMessage *stopTimer = nullptr;
+    cMessage *readTimer = nullptr;
+    simtime_t nextReadAt;
     std::deque<ChunkPtr> queue;
     bool up = false;
     bool used = false;

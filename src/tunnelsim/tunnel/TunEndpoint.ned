@@ -23,6 +23,7 @@ simple TunEndpoint extends SimpleModule like IPayload
         int mtu @unit(B) = default(1500B);
         int queueCapacity = default(500); // packets
         int headerSize @unit(B) = default(4B); // before each packet; 0B is IFF_NO_PI
+        double readInterval @unit(s) = default(0s); // the least time between two packets read from the device; a faster burst fills the queue
         string startAfter = default(""); // a client connects when this module is ready; empty is the start of the run
         double startTime @unit(s) = default(0s); // counted from startAfter
         double duration @unit(s) = default(inf s); // close the tunnel when it has been up this long

@@ -1,11 +1,10 @@
 #include "tunnelsim/carrier/tcp/TcpCarrier.h"
 
-#include "tunnelsim/common/Parameters.h"
+#include "tunnelsim/common/IpParameters.h"
 
 #include <inet/common/ModuleAccess.h>
 #include <inet/common/packet/Message.h>
 #include <inet/common/socket/SocketTag_m.h>
-#include <inet/networklayer/common/L3AddressResolver.h>
 
 namespace tunnelsim {
 
@@ -14,6 +13,9 @@ Define_Module(TcpCarrier);
 void TcpCarrier::initialize(int stage)
 {
     SimpleModule::initialize(stage);
+    // A mistake should not wait for the first connection. Only a server has no address.
+    if (stage == INITSTAGE_APPLICATION_LAYER && !par("remoteAddress").stdstringValue().empty())
+        addressParameter(par("remoteAddress"));
     if (stage != INITSTAGE_LOCAL)
         return;
     port = static_cast<int>(intInRange(par("port"), 1, 65535));
@@ -27,9 +29,7 @@ void TcpCarrier::initialize(int stage)
 IConnection& TcpCarrier::connect(IConnection::IListener& listener)
 {
     Enter_Method("connect");
-    L3Address address;
-    if (!L3AddressResolver().tryResolve(par("remoteAddress"), address) || address.isUnspecified())
-        refuse(par("remoteAddress"), "a client needs the server's IP address or module path");
+    const L3Address address = addressParameter(par("remoteAddress"));
     TcpCarrierConnection& connection = add(std::make_unique<TcpSocket>());
     connection.setListener(listener);
     connection.socket().setAutoRead(false);

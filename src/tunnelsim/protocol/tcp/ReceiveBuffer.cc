@@ -12,6 +12,7 @@ ReceiveBuffer::ReceiveBuffer(Time now, int64_t initialBytes, int64_t maxBytes, i
 
 void ReceiveBuffer::onRttSample(Duration sample)
 {
+    sample = std::max<Duration>(sample, std::chrono::milliseconds(1)); // the timestamp's resolution
     // A sender that paused makes a sample too long, but nothing makes one too short.
     rtt = !rtt || sample < *rtt ? sample : *rtt + (sample - *rtt) / 8;
 }

@@ -5,9 +5,8 @@
 namespace tunnelsim::protocol {
 
 namespace {
-// Linux charges 832 bytes for each packet buffer. Waiting data lies in few large ones, and sent data in pairs of
-// segments, its smallest burst.
-constexpr int64_t BOOKKEEPING_PER_SENT_SEGMENT = 832 / 2;
+// Waiting data lies in a few large packet buffers, and sent data in pairs of segments, Linux's smallest burst.
+constexpr int64_t BOOKKEEPING_PER_SENT_SEGMENT = PACKET_BUFFER_OVERHEAD / 2;
 
 // Linux budgets memory, not payload: a segment and its headers in a power-of-two block, plus a descriptor.
 int64_t memoryPerSegment(int64_t mss)

@@ -5,6 +5,9 @@
 
 namespace tunnelsim::protocol {
 
+/// The memory that Linux charges for each packet buffer beyond its data.
+constexpr int64_t PACKET_BUFFER_OVERHEAD = 832;
+
 /// What the program that writes to a socket decides.
 struct WriterOptions {
     bool nagle = true;

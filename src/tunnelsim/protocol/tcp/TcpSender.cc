@@ -3,6 +3,7 @@
 #include "tunnelsim/protocol/tcp/TimerWheel.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace tunnelsim::protocol {
@@ -345,16 +346,17 @@ int64_t TcpSender::nextNewBytes(const Outlet& outlet) const
     return std::min(buffer.unsent(), mss - outlet.optionBytes);
 }
 
-// Linux's "TCP small queues": a connection stops once the interface holds more than two of its segments and more
-// than a millisecond of its pacing rate. So a host's own queue stays short and never drops.
+// Linux's "TCP small queues": a connection stops once its packets in the interface's queue take as much memory as a
+// millisecond of its pacing rate, but not before two. So a host's own queue stays short and never drops.
 int TcpSender::interfaceQueueLimit() const
 {
     const double pacingGain = window().size() < window().threshold() / 2 ? 2.0 : 1.2;
     const double rttMs = std::chrono::duration<double, std::milli>(rtt.smoothed()).count();
-    const double perMillisecond = rttMs > 0 ? pacingGain * window().size() / rttMs : 0;
+    const double bytesPerMs = rttMs > 0 ? pacingGain * static_cast<double>(window().size() * mss) / rttMs : 0;
     // Linux's bound is higher, but so is its queue: this one holds for INET's usual 100 packets at any rate.
     constexpr double MOST = 64;
-    return 1 + static_cast<int>(std::clamp(perMillisecond, 2.0, MOST));
+    return static_cast<int>(
+        std::clamp(std::ceil(bytesPerMs / static_cast<double>(mss + PACKET_BUFFER_OVERHEAD)), 2.0, MOST));
 }
 
 } // namespace tunnelsim::protocol

@@ -1,0 +1,150 @@
+"""Everything after the simulation: metrics, stored tables, claims, figures and the report."""
+
+import math
+import re
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tunnelsim.claims import Verdict, check_claims
+from tunnelsim.description import Claim, Description, read_description
+from tunnelsim.errors import UserError
+from tunnelsim.figures import draw_figures
+from tunnelsim.paths import REFERENCE_RESULTS
+from tunnelsim.scalars import compute_metrics
+from tunnelsim.store import Results, load_results
+from tunnelsim.study import Study, built_in_studies, find_study
+from tunnelsim.tables import estimate
+
+FORMAT_1 = Path(__file__).with_name("format-1")
+HOLDS, FAILS = Verdict.HOLDS, Verdict.FAILS
+
+
+def results(columns, **changes):
+    variables = [name for name in columns if name not in {"y", "repetition"}]
+    manifest = load_results(FORMAT_1).manifest.model_copy(
+        update={"variables": variables, "partial": False, "overrides": []} | changes
+    )
+    return Results(manifest, pd.DataFrame({"repetition": 0} | columns))
+
+
+def verdicts(runs, folder=Path(), **fields):
+    claim = Claim(**{"title": "t", "source": "s", "kind": "predicted", "metric": "y", "where": {}} | fields)
+    study = Study("s", folder / "omnetpp.ini", Description(title="t", claims=[claim]))
+    return [finding.verdict for finding in check_claims(study, runs)]
+
+
+def test_interval_uses_students_t():
+    result = estimate(pd.Series([1, 2, 3, 4, 5, math.nan]))
+    assert (result.mean, result.count) == (3, 5)
+    assert result.half_width == pytest.approx(2.776 * math.sqrt(2.5 / 5), rel=1e-3)
+    assert math.isnan(estimate(pd.Series([1.0])).half_width)
+
+
+def test_metrics_from_scalars():
+    scalars = {
+        ("server.app[0].payload", "completed:count"): 1,
+        ("server.app[0].payload", "goodput:mean"): 2e6,
+        ("server.app[0].payload", "bytesRead:sum"): 1000,
+        ("link.a$i.forward", "wireBytes:sum"): 1100,
+        ("client.tunnel[1].payload", "queueDrops:count"): 7,
+    }
+    metrics = find_study("nested-depth").metrics()
+    expected = {"completed": 1, "goodput_mbps": 2, "forward_wire_per_payload": 1.1, "tun_drops_layer2": 7}
+    assert compute_metrics(scalars, metrics) == pytest.approx(expected)
+    scalars["server.app[0].payload", "completed:count"] = 0
+    assert math.isnan(compute_metrics(scalars, metrics)["forward_wire_per_payload"])
+
+
+def test_each_kind_of_target():
+    runs = results({"k": [0, 0, 1, 1], "y": [9, 11, 20, 22]})
+    assert verdicts(runs, by=["k"], expected=10.5, within_pct=5) == [HOLDS, FAILS]
+    assert verdicts(runs, by=["k"], expected=42, within_factor=2) == [FAILS, HOLDS]
+    assert verdicts(runs, by=["k"], at_least=11, at_most=21) == [FAILS, HOLDS]
+    assert verdicts(runs, where={"k": 1}, relative_to={"k": 0}, expected=2.1, within_pct=0.1) == [HOLDS]
+    assert verdicts(runs, by=["k"], at_most=15, differs="a reason") == [HOLDS, Verdict.DIFFERS]
+
+
+def test_measurements_give_the_points_and_their_targets(tmp_path):
+    (tmp_path / "real.csv").write_text("k,y\n0,9\n0,11\n1,30\n2,40\n")
+    claim = {"by": ["k"], "measured": "real.csv", "within_pct": 1}
+    columns = {"k": [0, 1], "y": [10, 20]}
+    assert verdicts(results(columns), tmp_path, **claim) == [HOLDS, FAILS, FAILS]
+    assert verdicts(results(columns, partial=True), tmp_path, **claim) == [HOLDS, FAILS, Verdict.NOT_RUN]
+
+
+def test_a_claim_is_not_met_by_the_surviving_runs_or_by_an_average_over_another_variable():
+    assert verdicts(results({"y": [10, math.nan]}), at_least=10) == [FAILS]
+    assert verdicts(results({"mtu": [1, 2], "y": [5, 15]}), expected=10, within_pct=5) == [FAILS, FAILS]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('title = "t"\ncolums = []', "colums"),
+        ('title = "t"\n[[claims]]\ntitle="t"\nsource="s"\nkind="input"\nmetric="y"\nwhere={}\nexpected=1', "within_pct"),
+        ('title = "t"\n[[claims]]\ntitle="t"\nsource="s"\nkind="calibrated"\nmetric="y"\nwhere={}\nat_most=1', "fitted"),
+        ("title = ", "study.toml"),
+    ],
+)
+def test_mistakes_in_a_description_are_named(tmp_path, text, expected):
+    (tmp_path / "study.toml").write_text(text)
+    with pytest.raises(UserError, match=expected):
+        read_description(tmp_path / "study.toml")
+
+
+def test_figure_splits_on_a_variable_that_it_does_not_know(tmp_path):
+    figure = {"kind": "lines", "name": "f", "caption": "c", "x": "k", "y": ["y"]}
+    study = Study("s", tmp_path / "omnetpp.ini", Description(title="t", figures=[figure]))
+    runs = results({"k": [0, 1, 0, 1], "mtu": [576, 576, 1500, 1500], "rate": 5, "y": [1, 2, 3, math.nan]})
+    [drawing] = draw_figures(study, runs, tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} == {"f.pdf", "f.png", "f.svg"}
+    assert "mtu = 576" in (tmp_path / "f.svg").read_text()
+    assert drawing.notes == "With rate = 5. One run for each point. 1 of 4 runs have no value and are left out."
+
+
+def test_format_1_opens_whole():
+    stored = load_results(FORMAT_1)
+    assert stored.manifest.overrides[0] == "k=1"
+    assert stored.runs.completed.tolist() == [1, 0]
+    assert stored.runs.transfer_s.isna().tolist() == [False, True]
+    assert list(stored.runs.columns) == (FORMAT_1 / "runs.csv").read_text().splitlines()[0].split(",")
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "expected"),
+    [
+        ("manifest.json", lambda text: text.replace('"format_version": 1', '"format_version": 99'), "format 99"),
+        ("manifest.json", lambda text: text[:40], "damaged"),
+        ("runs.csv", lambda text: text.replace(",", ";"), "comma-separated"),
+        ("runs.csv", lambda text: "", "damaged"),
+    ],
+)
+def test_unreadable_results_are_refused_with_the_reason(tmp_path, name, damage, expected):
+    shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
+    (tmp_path / name).write_text(damage((tmp_path / name).read_text()))
+    with pytest.raises(UserError, match=expected):
+        load_results(tmp_path)
+
+
+def test_report_of_the_stored_results_has_every_figure_and_needs_no_other_file(tunnelsim, tmp_path):
+    process = tunnelsim("report", "--stored", "--out", tmp_path)
+    assert process.returncode == 0, process.stderr
+    page = (tmp_path / "report.html").read_text()
+    assert "stored results" in page
+    assert page.count("<img") == sum(len(study.description.figures) for study in built_in_studies())
+    assert re.findall(r'(?:src|href)="(?!data:|#)', page) == []
+
+
+def test_check_passes_on_the_stored_results_and_fails_on_a_wrong_curve(tunnelsim, tmp_path):
+    shutil.copytree(REFERENCE_RESULTS, tmp_path, dirs_exist_ok=True)
+    assert tunnelsim("check", "--out", tmp_path).returncode == 0
+    path = tmp_path / "nested-depth/runs.csv"
+    runs = pd.read_csv(path)
+    runs.loc[runs.k == 3, "goodput_mbps"] *= 0.8
+    runs.to_csv(path, index=False)
+    process = tunnelsim("check", "nested-depth", "--out", tmp_path)
+    assert process.returncode == 1
+    assert re.search(r"k = 3.*FAILS", process.stdout)

@@ -1,0 +1,120 @@
+"""Ini files, --set, and finding the simulator."""
+
+import os
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tunnelsim.errors import UserError
+from tunnelsim.inifile import IniFile
+from tunnelsim.overrides import Override, apply_overrides, parse_overrides
+from tunnelsim.simulator import INET, OMNETPP, find_simulator
+from tunnelsim.study import built_in_studies
+
+INI = """[General]
+*.size = ${size=1}MB  # ${commented=1}
+*.doc = xmldoc("routes.xml")
+include parts/link.ini
+*.after = 1
+[Config Base]
+*.k = ${k=0..4}
+[Config Quick]
+extends = Base
+*.name = ${name="a#b", \\
+"c"}
+"""
+
+
+@pytest.fixture
+def ini(tmp_path):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/link.ini").write_text("*.rate = ${rate = 10,20}Mbps\nned-path = ../ned\n[Config Other]\n*.x = ${x=1}\n")
+    (tmp_path / "omnetpp.ini").write_bytes(b"\xef\xbb\xbf" + INI.replace("\n", "\r\n").encode())
+    return IniFile.read(tmp_path / "omnetpp.ini")
+
+
+def test_variables_come_from_includes_and_base_sections(ini):
+    assert ini.variables("Quick") == {"name": '"a#b", "c"', "k": "0..4", "size": "1", "rate": "10,20"}
+
+
+def test_a_copy_elsewhere_means_the_same(ini, tmp_path):
+    assert f'*.doc = xmldoc("{tmp_path}/routes.xml")' in ini.lines
+    assert f"ned-path = {tmp_path}/ned" in ini.lines
+    assert ini.lines[ini.lines.index("*.after = 1") - 1] == "[General]"
+
+
+def test_missing_and_circular_includes_are_named(tmp_path):
+    path = tmp_path / "a.ini"
+    path.write_text("include b.ini\n")
+    with pytest.raises(UserError, match=r"b\.ini, included by"):
+        IniFile.read(path)
+    path.write_text("include a.ini\n")
+    with pytest.raises(UserError, match="includes itself"):
+        IniFile.read(path)
+
+
+def test_overrides_replace_values_and_quote_words(ini):
+    texts = ["k=2,3", "name=d", "**.suite=AES128-SHA", "**.delay=uniform(1ms,2ms)", "**.k=1B,2B", "**.x.vector-recording=true"]
+    changed = apply_overrides(ini, "Quick", parse_overrides(texts))
+    assert changed.variables("Quick") == {"k_": "1B, 2B", "name": '"d"', "k": "2,3", "size": "1", "rate": "10,20"}
+    assert {'**.suite = "AES128-SHA"', "**.delay = uniform(1ms,2ms)", "**.x.vector-recording = true"} <= set(changed.lines)
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.lists(st.floats(0, 1e6) | st.integers(-5, 500), min_size=1, max_size=5))
+def test_any_numbers_replace_one_variable_and_no_other(values):
+    original = IniFile(("[Config A]", "*.a = ${a=1} + ${aa=2}", "*.b = ${a}"))
+    words = list(dict.fromkeys(map(str, values)))
+    changed = apply_overrides(original, "A", [Override.parse("a=" + ", ".join(words))])
+    assert changed.variables("A") == {"a": ",".join(words), "aa": "2"}
+
+
+@pytest.mark.parametrize("texts", [["k"], ["k="], ["=1"], ["k=1,,2"], ["k=1}"], ["k=1", "k=2"]])
+def test_malformed_overrides_are_refused(texts):
+    with pytest.raises(UserError, match="--set"):
+        parse_overrides(texts)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "matches"),
+    [("**.mtu", True), ("*.client.tunnel[*].mtu", True), ("**.tunnel[0..2].mtu", True), ("*.mtu", False), ("**.mut", False)],
+)
+def test_patterns_match_as_in_omnetpp(pattern, matches):
+    assert Override(pattern, ("1",)).matches("Net.client.tunnel[1].mtu") is matches
+
+
+def test_every_form_of_a_study_has_the_same_variables():
+    for study in built_in_studies():
+        configs = study.configs(full=False) + study.configs(full=True)
+        assert len({frozenset(study.ini.variables(config)) for config in configs}) == 1, study.name
+
+
+def install(folder):
+    """Only the files that the search looks for."""
+    for name in (f"{OMNETPP}/bin/opp_run", f"{OMNETPP}/bin/opp_run_release", f"{INET}/src/libINET.so"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch(0o755)
+    return folder
+
+
+def test_environment_comes_before_the_workspace(tmp_path, monkeypatch):
+    for name in ("INET_ROOT", "TUNNELSIM_MODE", "TUNNELSIM_WORKSPACE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    install(tmp_path / "opp_workspace")
+    assert find_simulator().inet == tmp_path / "opp_workspace" / INET
+    monkeypatch.setenv("TUNNELSIM_WORKSPACE", str(install(tmp_path / "chosen")))
+    assert find_simulator().inet == tmp_path / "chosen" / INET
+    active = install(tmp_path / "active")
+    monkeypatch.setenv("PATH", str(active / OMNETPP / "bin"))
+    monkeypatch.setenv("INET_ROOT", str(active / INET))
+    assert find_simulator().omnetpp == active / OMNETPP
+
+
+def test_without_a_simulator_list_works_and_run_says_what_to_do(tunnelsim, tmp_path):
+    environment = os.environ | {"TUNNELSIM_WORKSPACE": str(tmp_path), "INET_ROOT": ""}
+    assert "outage_s = " in tunnelsim("list", env=environment).stdout
+    process = tunnelsim("run", "nested-depth", "--out", tmp_path, env=environment)
+    assert process.returncode == 2
+    assert all(part in process.stderr for part in (str(tmp_path), "opp_env", INET, OMNETPP, "make figures"))

@@ -1,0 +1,33 @@
+import pytest
+
+CASES = {
+    "unknown suite": ('**.tunnel[0].suite = "ROT13"', "suite", "ROT13", "AES128-CCM8"),
+    "negative k": ("*.k = -1", ".k = -1", "from 0 to 254"),
+    "huge k": ("*.k = 1000000", ".k = 1000000", "from 0 to 254"),
+    "tiny MTU": ("**.tunnel[0].mtu = 40B", "mtu = 40B", "from 88B to 16380B"),
+    "MTU above a record": ("**.tunnel[0].mtu = 20000B", "mtu = 20000B", "from 88B to 16380B"),
+    "tiny link MTU": ("**.ppp.mtu = 40B", "mtu = 40B", "from 88B"),
+    "no queue": ("**.tunnel[0].queueCapacity = 0", "queueCapacity = 0", "from 1"),
+    "loss above 1": ("*.lossRate = 5", "lossRate = 5", "from 0 to 1"),
+    "negative delay": ("*.delay = -1ms", "delay", "at least 0s"),
+    "no rate": ("*.datarate = 0Mbps", "datarate", "from 1bps"),
+    "negative outage": ("*.outageDuration = -1s", "outageDuration", "at least 0s"),
+    "unknown profile": ('**.tcp.profile = "bbr"', "profile", "linux", "classic"),
+    "no minimum RTO": ("**.tcp.minRto = 0s", "minRto", "from 0.001s"),
+    "wrong key": ('**.certificateKey = "RSA-2048"', "certificateKey", "P-256"),
+    "TUN over bare TCP": ('**.tunnel[0].security.typename = ""', "message boundaries"),
+    "INET's TCP": ('*.client.tcp.typename = "Tcp"', "TunnelTcp"),
+    "waits for nothing": ('*.client.app[0].startAfter = "server.udp"', "startAfter", "`ready`"),
+    "bad address": ('**.tunnel[0].payload.address = "10.1.1"', "address", "10.1.1.2/24"),
+    "unknown server": ('*.client.app[0].remoteAddress = "nowhere"', "remoteAddress", "nowhere"),
+    "empty transfer": ("**.payload.size = 0B", "size = 0B", "from 1B"),
+    "no ping interval": ('*.client.app[0].typename = "Pinger"\n**.interval = 0s', "interval", "above 0s"),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_is_refused_before_the_first_event_with_the_setting_and_what_is_allowed(refusal, case):
+    settings, *expected = CASES[case]
+    message = refusal(settings)
+    assert " at t=" not in message
+    assert [part for part in expected if part not in message] == [], message
