@@ -23,7 +23,9 @@ OnProgress = Callable[[int, int], None]
 """Takes the number of finished runs and the total."""
 
 
-def run_study(simulator: Simulator, study: Study, request: Request, out: Path, jobs: int, on_progress: OnProgress) -> Results:
+def run_study(
+    simulator: Simulator, study: Study, request: Request, out: Path, jobs: int, on_progress: OnProgress
+) -> Results:
     """Earlier results of the study stay in place until the new ones are whole."""
     metrics = study.metrics()
     reader = ScaveReader(simulator)

@@ -34,6 +34,7 @@ class Finding:
     simulated: float
     half_width: float
     verdict: Verdict
+    cause: str | None = None
 
     @property
     def where(self) -> str:
@@ -93,7 +94,9 @@ def _points(claim: Claim, measured: pd.DataFrame | None, runs: pd.DataFrame) -> 
     for name in claim.by:
         listed = claim.where.get(name)
         found = [point[name] for point in combinations(select(runs, claim.where), [name])] if name in runs else []
-        points = [point | {name: value} for point in points for value in (listed if isinstance(listed, list) else found)]
+        points = [
+            point | {name: value} for point in points for value in (listed if isinstance(listed, list) else found)
+        ]
     return points or [{}]
 
 
@@ -118,10 +121,9 @@ def _judge(claim: Claim, point: Where, measured: pd.DataFrame | None, results: R
         simulated, half_width = simulated / baseline if baseline else math.nan, math.nan
     # A mean over only the runs that reached the metric would flatter the model.
     if not any(values.isna().any() for values in samples) and _meets(claim, expected, simulated):
-        verdict = Verdict.HOLDS
-    else:
-        verdict = Verdict.DIFFERS if claim.differs else Verdict.FAILS
-    return Finding(claim, point, expected, simulated, half_width, verdict)
+        return Finding(claim, point, expected, simulated, half_width, Verdict.HOLDS)
+    cause = next((difference.cause for difference in claim.differs if difference.covers(where)), None)
+    return Finding(claim, point, expected, simulated, half_width, Verdict.DIFFERS if cause else Verdict.FAILS, cause)
 
 
 def _values(runs: pd.DataFrame, where: Where, metric: str) -> pd.Series[float]:

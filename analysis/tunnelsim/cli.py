@@ -36,7 +36,9 @@ console = Console(markup=False, highlight=False, soft_wrap=True, width=None if s
 
 Studies = Annotated[
     list[str] | None,
-    typer.Argument(metavar="STUDY...", help="A name from `tunnelsim list`, or a folder or ini file.", show_default=False),
+    typer.Argument(
+        metavar="STUDY...", help="A name from `tunnelsim list`, or a folder or ini file.", show_default=False
+    ),
 ]
 Out = Annotated[
     Path, typer.Option("--out", metavar="DIR", help="The folder of results.", show_default="results/ in the checkout")
@@ -89,7 +91,9 @@ def run(
         with tempfile.TemporaryDirectory() as workspace:
             planned = plan_runs(simulator, study, request, Path(workspace))
         if dry_run:
-            console.print("\n".join([*(f"{study.name} {entry}" for entry in planned), f"{study.name}: {len(planned)} runs"]))
+            console.print(
+                "\n".join([*(f"{study.name} {entry}" for entry in planned), f"{study.name}: {len(planned)} runs"])
+            )
 
     failures = []
     for study in [] if dry_run else studies:
@@ -98,7 +102,9 @@ def run(
         console.print(f"Wrote {out / study.name / 'runs.csv'}")
         failures += [f"{study.name} {failure}" for failure in results.manifest.failed_runs]
     if failures:
-        console.print("\n".join([f"{len(failures)} runs failed. Their logs are in each study's raw/ folder.", *failures]))
+        console.print(
+            "\n".join([f"{len(failures)} runs failed. Their logs are in each study's raw/ folder.", *failures])
+        )
         raise typer.Exit(1)
 
 
@@ -133,7 +139,9 @@ def check(names: Studies = None, out: Out = RESULTS) -> None:
 
 
 def _print_findings(study: str, findings: list[Finding]) -> None:
-    table = Table("Claim", "Kind", "At", "Expected", "Simulated", "Verdict", title=study, title_justify="left", box=None)
+    table = Table(
+        "Claim", "Kind", "At", "Expected", "Simulated", "Verdict", title=study, title_justify="left", box=None
+    )
     previous = None
     for finding in (entry for entry in findings if entry.verdict is not Verdict.NOT_RUN):
         heading = ("", "") if finding.claim is previous else (finding.claim.title, finding.claim.kind)
@@ -141,8 +149,8 @@ def _print_findings(study: str, findings: list[Finding]) -> None:
         table.add_row(*heading, finding.where, finding.target, finding.outcome, verdict)
         previous = finding.claim
     console.print(table if table.rows else f"{study}: no claim covers these runs.", soft_wrap=False)
-    for claim in {id(f.claim): f.claim for f in findings if f.verdict is Verdict.DIFFERS}.values():
-        console.print(f"Differs: {claim.title}. {claim.differs}")
+    for title, cause in dict.fromkeys((finding.claim.title, finding.cause) for finding in findings if finding.cause):
+        console.print(f"Differs: {title}. {cause}")
 
 
 def main() -> None:

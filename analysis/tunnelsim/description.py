@@ -74,6 +74,19 @@ class HeatMap(_Figure):
     rows: str | None = None
 
 
+class Difference(_Strict):
+    """Points at which the model is known to miss a claim, and why."""
+
+    at: Where = {}
+    cause: str
+
+    def covers(self, point: Where) -> bool:
+        """Whether the point is one of them."""
+        return all(
+            point.get(name) in (value if isinstance(value, list) else [value]) for name, value in self.at.items()
+        )
+
+
 class Claim(_Strict):
     """A figure that the runs in `where` must meet, once for each combination of the variables in `by`."""
 
@@ -91,7 +104,7 @@ class Claim(_Strict):
     at_least: float | None = None
     at_most: float | None = None
     fitted: str | None = None
-    differs: str | None = None
+    differs: list[Difference] = []
     full_only: bool = False
 
     @model_validator(mode="after")

@@ -82,7 +82,9 @@ def _metrics_of(spec: LineFigure | HeatMap) -> list[str]:
 def _runs_for(study: Study, spec: LineFigure | HeatMap, results: Results) -> pd.DataFrame:
     runs = results.runs
     axes = [spec.series] if isinstance(spec, LineFigure) else [spec.y, spec.rows]
-    missing = [name for name in (spec.x, spec.columns, *axes, *spec.where, *_metrics_of(spec)) if name and name not in runs]
+    missing = [
+        name for name in (spec.x, spec.columns, *axes, *spec.where, *_metrics_of(spec)) if name and name not in runs
+    ]
     if missing and results.manifest.partial:
         return runs.iloc[:0]
     if missing:
@@ -101,6 +103,8 @@ def _notes(spec: LineFigure | HeatMap, runs: pd.DataFrame, fixed: Where) -> str:
     else:
         intervals = ", with 95% intervals" if isinstance(spec, LineFigure) else ""
         notes.append(f"Means of {repetitions} repetitions{intervals}.")
+    if repetitions > 1 and isinstance(spec, LineFigure) and spec.log_y:
+        notes.append("An interval that leaves a logarithmic panel reaches below zero.")
     if unreached := int(runs[_metrics_of(spec)].isna().any(axis=1).sum()):
         notes.append(f"{unreached} of {len(runs)} runs have no value and are left out.")
     return " ".join(notes)
@@ -133,20 +137,22 @@ def _draw_lines(study: Study, spec: LineFigure, runs: pd.DataFrame, unplaced: li
                     if metric in points and not points.empty:
                         drew_measured = True
                         hollow = style | {"linestyle": "none", "markerfacecolor": "none", "alpha": 0.75}
-                        _plot_means(axes, points, spec.x, metric, markersize=8, **hollow)
+                        _plot_ranges(axes, points, spec.x, metric, markersize=8, **hollow)
             axes.set(xlabel=study.label(spec.x), title=_panel_title(study, panel) if row == 0 else "")
             axes.set_ylabel(study.label(metric) if column == 0 else "")
             _scale(axes, levels(runs, spec.x), logarithmic=metric in spec.log_y)
     for axes in figure.axes:
         if axes.get_yscale() == "linear":
-            axes.set_ylim(bottom=0)
+            axes.set_ylim(0, 1.07 * max(_peak(other) for other in axes.get_shared_y_axes().get_siblings(axes)) or 1)
 
     handles = [
         Line2D([], [], markersize=3.5, label=describe(where) or "simulated", **style)  # type: ignore[arg-type]
         for where, style in zip(series, styles, strict=True)
     ]
     if drew_measured:
-        handles.append(Line2D([], [], color="0.3", marker="o", ms=8, mfc="none", ls="none", label="hollow: measured"))
+        handles.append(
+            Line2D([], [], color="0.3", marker="o", ms=8, mfc="none", ls="none", label="measured, with range")
+        )
     if len(handles) > 1:
         per_row = max(2, int(figure.get_figwidth() / (0.55 + 0.065 * max(len(str(h.get_label())) for h in handles))))
         figure.legend(handles=handles, loc="outside upper center", ncols=min(len(handles), per_row))
@@ -161,9 +167,20 @@ def _plot_means(axes: Axes, table: pd.DataFrame, x: str, metric: str, **style: o
     axes.errorbar(xs, means, yerr=errors, linewidth=1.2, elinewidth=0.7, capsize=2, **style)  # type: ignore[arg-type]
 
 
+def _plot_ranges(axes: Axes, table: pd.DataFrame, x: str, metric: str, **style: object) -> None:
+    """Measurements have as few as two repetitions, where an interval would dwarf the figure."""
+    summary = table.groupby(x)[metric].agg(["mean", "min", "max"])
+    spread = np.abs([summary["mean"] - summary["min"], summary["max"] - summary["mean"]])
+    axes.errorbar(summary.index, summary["mean"], yerr=spread, elinewidth=0.7, **style)  # type: ignore[arg-type]
+
+
+def _peak(axes: Axes) -> float:
+    return float(axes.dataLim.y1) if math.isfinite(axes.dataLim.y1) else 0
+
+
 def _scale(axes: Axes, xs: list[float], *, logarithmic: bool) -> None:
     axes.grid(linewidth=0.4, alpha=0.5)
-    if len(xs) <= 9 and not isinstance(xs[0], str):
+    if not isinstance(xs[0], str) and all(np.diff(xs) >= (xs[-1] - xs[0]) / 10):
         axes.set_xticks(xs)
     values = np.concatenate([np.asarray(line.get_ydata(), dtype=float) for line in axes.lines])
     if logarithmic and (values > 0).any():
@@ -180,14 +197,17 @@ def _draw_heat_map(study: Study, spec: HeatMap, runs: pd.DataFrame, unplaced: li
     size = (max(4.5, (0.42 * len(xs) + 0.4) * len(columns) + 1.4), (0.3 * len(ys) + 0.9) * len(rows) + 0.4)
     figure = Figure(figsize=size, layout="constrained")
     grid = figure.subplots(len(rows), len(columns), squeeze=False, sharex=True, sharey=True)
-    scale = Normalize(0, runs[spec.value].max() if runs[spec.value].notna().any() else 1)
+    highest = runs.groupby([spec.x, spec.y, *columns[0], *rows[0]])[spec.value].mean().max()
+    scale = Normalize(0, highest if highest > 0 else 1)
     for row_axes, row in zip(grid, rows, strict=True):
         for axes, column in zip(row_axes, columns, strict=True):
             panel = select(runs, row | column)
             means = np.array([[select(panel, {spec.x: x, spec.y: y})[spec.value].mean() for x in xs] for y in ys])
             image = axes.imshow(means, origin="lower", aspect="auto", norm=scale, cmap="viridis")
             for (j, i), mean in np.ndenumerate(means):
-                text = "–" if math.isnan(mean) else f"{mean:.0f}" if mean >= 100 else f"{mean:.{1 if mean >= 1 else 2}f}"
+                text = (
+                    "–" if math.isnan(mean) else f"{mean:.0f}" if mean >= 100 else f"{mean:.{1 if mean >= 1 else 2}f}"
+                )
                 colour = "white" if scale(mean) < 0.55 else "black"
                 axes.text(i, j, text, ha="center", va="center", fontsize=7.5, color=colour)
             axes.set_xticks(range(len(xs)), [format_value(x) for x in xs])

@@ -76,7 +76,9 @@ def _configs(study: Study, request: Request) -> list[str]:
     configs = [request.config] if request.config else study.configs(full=request.full)
     for config in configs:
         if config not in {*study.ini.configs(), "General"}:
-            raise UserError(f"{study.ini_path} has no configuration {config!r}. It has {', '.join(study.ini.configs())}.")
+            raise UserError(
+                f"{study.ini_path} has no configuration {config!r}. It has {', '.join(study.ini.configs())}."
+            )
     # Side experiments are fixed sets of points. With other values they would only repeat the main one.
     return configs[:1] if request.is_partial else configs
 

@@ -67,7 +67,9 @@ def compute_metrics(scalars: dict[tuple[str, str], float], metrics: dict[str, Me
         divisor = math.fsum(_matching(scalars, metric.per, "")[""]) if metric.per else 1.0
         for column, values in _matching(scalars, metric, name).items():
             reached = [value for value in values if not math.isnan(value)]
-            row[column] = _COMBINE[metric.combine](reached) * metric.scale / divisor if reached and divisor else math.nan
+            row[column] = (
+                _COMBINE[metric.combine](reached) * metric.scale / divisor if reached and divisor else math.nan
+            )
     for name, metric in metrics.items():
         if name in row and metric.only_if and not row.get(metric.only_if):
             row[name] = math.nan

@@ -17,7 +17,7 @@ from tunnelsim.paths import NED_FOLDERS, ROOT
 
 OMNETPP = "omnetpp-6.2.0"
 INET = "inet-4.6.0"
-INSTALL_COMMAND = f'opp_env run {INET} {OMNETPP} -w ~/opp_workspace --init --install --no-chdir -c "make"'
+INSTALL_COMMAND = f'opp_env run {INET} {OMNETPP} -w ~/opp_workspace --init --install -c "make"'
 
 
 class NoSimulatorError(UserError):

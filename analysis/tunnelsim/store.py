@@ -61,7 +61,9 @@ def load_results(folder: Path) -> Results:
         # Only an empty cell is missing: "null" and "None" are words that a variable may have.
         runs = pd.read_csv(folder / "runs.csv", keep_default_na=False, na_values=[""], true_values=[], false_values=[])
     except FileNotFoundError as error:
-        raise UserError(f"No results in {folder}: {Path(error.filename).name} is missing. Run the study first.") from error
+        raise UserError(
+            f"No results in {folder}: {Path(error.filename).name} is missing. Run the study first."
+        ) from error
     except (ValidationError, ValueError) as error:
         raise UserError(f"The results in {folder} are damaged: {error}") from error
     if missing := [column for column in ("config", *manifest.variables, "repetition") if column not in runs]:

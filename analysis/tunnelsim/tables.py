@@ -29,7 +29,9 @@ def estimate(values: pd.Series[float]) -> Estimate:
     count = len(reached)
     if count < 2:
         return Estimate(float(reached.iloc[0]) if count else math.nan, math.nan, count)
-    return Estimate(float(reached.mean()), float(stats.t.ppf(0.975, count - 1) * reached.std() / math.sqrt(count)), count)
+    return Estimate(
+        float(reached.mean()), float(stats.t.ppf(0.975, count - 1) * reached.std() / math.sqrt(count)), count
+    )
 
 
 def select(table: pd.DataFrame, where: Where) -> pd.DataFrame:

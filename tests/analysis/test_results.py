@@ -64,7 +64,8 @@ def test_each_kind_of_target():
     assert verdicts(runs, by=["k"], expected=42, within_factor=2) == [FAILS, HOLDS]
     assert verdicts(runs, by=["k"], at_least=11, at_most=21) == [FAILS, HOLDS]
     assert verdicts(runs, where={"k": 1}, relative_to={"k": 0}, expected=2.1, within_pct=0.1) == [HOLDS]
-    assert verdicts(runs, by=["k"], at_most=15, differs="a reason") == [HOLDS, Verdict.DIFFERS]
+    assert verdicts(runs, by=["k"], at_most=5, differs=[{"at": {"k": 1}, "cause": "c"}]) == [FAILS, Verdict.DIFFERS]
+    assert verdicts(runs, at_most=5, full_only=True) == [Verdict.NOT_RUN] * 2
 
 
 def test_measurements_give_the_points_and_their_targets(tmp_path):
@@ -84,8 +85,14 @@ def test_a_claim_is_not_met_by_the_surviving_runs_or_by_an_average_over_another_
     ("text", "expected"),
     [
         ('title = "t"\ncolums = []', "colums"),
-        ('title = "t"\n[[claims]]\ntitle="t"\nsource="s"\nkind="input"\nmetric="y"\nwhere={}\nexpected=1', "within_pct"),
-        ('title = "t"\n[[claims]]\ntitle="t"\nsource="s"\nkind="calibrated"\nmetric="y"\nwhere={}\nat_most=1', "fitted"),
+        (
+            'title = "t"\n[[claims]]\ntitle="t"\nsource="s"\nkind="input"\nmetric="y"\nwhere={}\nexpected=1',
+            "within_pct",
+        ),
+        (
+            'title = "t"\n[[claims]]\ntitle="t"\nsource="s"\nkind="calibrated"\nmetric="y"\nwhere={}\nat_most=1',
+            "fitted",
+        ),
         ("title = ", "study.toml"),
     ],
 )

@@ -29,7 +29,9 @@ extends = Base
 @pytest.fixture
 def ini(tmp_path):
     (tmp_path / "parts").mkdir()
-    (tmp_path / "parts/link.ini").write_text("*.rate = ${rate = 10,20}Mbps\nned-path = ../ned\n[Config Other]\n*.x = ${x=1}\n")
+    (tmp_path / "parts/link.ini").write_text(
+        "*.rate = ${rate = 10,20}Mbps\nned-path = ../ned\n[Config Other]\n*.x = ${x=1}\n"
+    )
     (tmp_path / "omnetpp.ini").write_bytes(b"\xef\xbb\xbf" + INI.replace("\n", "\r\n").encode())
     return IniFile.read(tmp_path / "omnetpp.ini")
 
@@ -55,10 +57,19 @@ def test_missing_and_circular_includes_are_named(tmp_path):
 
 
 def test_overrides_replace_values_and_quote_words(ini):
-    texts = ["k=2,3", "name=d", "**.suite=AES128-SHA", "**.delay=uniform(1ms,2ms)", "**.k=1B,2B", "**.x.vector-recording=true"]
+    texts = [
+        "k=2,3",
+        "name=d",
+        "**.suite=AES128-SHA",
+        "**.delay=uniform(1ms,2ms)",
+        "**.k=1B,2B",
+        "**.x.vector-recording=true",
+    ]
     changed = apply_overrides(ini, "Quick", parse_overrides(texts))
     assert changed.variables("Quick") == {"k_": "1B, 2B", "name": '"d"', "k": "2,3", "size": "1", "rate": "10,20"}
-    assert {'**.suite = "AES128-SHA"', "**.delay = uniform(1ms,2ms)", "**.x.vector-recording = true"} <= set(changed.lines)
+    assert {'**.suite = "AES128-SHA"', "**.delay = uniform(1ms,2ms)", "**.x.vector-recording = true"} <= set(
+        changed.lines
+    )
 
 
 @settings(derandomize=True, database=None, deadline=None)
@@ -78,7 +89,13 @@ def test_malformed_overrides_are_refused(texts):
 
 @pytest.mark.parametrize(
     ("pattern", "matches"),
-    [("**.mtu", True), ("*.client.tunnel[*].mtu", True), ("**.tunnel[0..2].mtu", True), ("*.mtu", False), ("**.mut", False)],
+    [
+        ("**.mtu", True),
+        ("*.client.tunnel[*].mtu", True),
+        ("**.tunnel[0..2].mtu", True),
+        ("*.mtu", False),
+        ("**.mut", False),
+    ],
 )
 def test_patterns_match_as_in_omnetpp(pattern, matches):
     assert Override(pattern, ("1",)).matches("Net.client.tunnel[1].mtu") is matches

@@ -42,7 +42,9 @@ def opp_run(simulator, tmp_path):
 
     def run(settings):
         ini = tmp_path / f"run{next(counter)}.ini"
-        ini.write_text(f"[Config Test]\n{textwrap.dedent(settings)}\n[General]{ONE_TRANSFER}include {ROOT}/ini/common.ini\n")
+        ini.write_text(
+            f"[Config Test]\n{textwrap.dedent(settings)}\n[General]{ONE_TRANSFER}include {ROOT}/ini/common.ini\n"
+        )
         sca = ini.with_suffix(".sca")
         command = [*simulator.command(), "-u", "Cmdenv", "-f", ini, "-c", "Test", f"--output-scalar-file={sca}"]
         return subprocess.run(command, capture_output=True, text=True, timeout=600, cwd=tmp_path), sca

@@ -45,7 +45,9 @@ def test_one_value_for_each_variable_gives_one_run_for_each_repetition(tunnelsim
 
 def test_numbers_do_not_depend_on_jobs_or_other_points_and_equal_plain_opp_run(tunnelsim, simulator, tmp_path):
     tunnelsim("run", "nested-depth", *point(k=0, duration_s=10), "--jobs", 1, "--repeat", 2, "--out", tmp_path / "a")
-    tunnelsim("run", "nested-depth", *point(k="1,0", duration_s=10), "--jobs", 3, "--repeat", 2, "--out", tmp_path / "b")
+    tunnelsim(
+        "run", "nested-depth", *point(k="1,0", duration_s=10), "--jobs", 3, "--repeat", 2, "--out", tmp_path / "b"
+    )
     alone, beside = table(tmp_path / "a"), table(tmp_path / "b")
     assert alone.goodput_mbps.tolist() == beside[beside.k == 0].goodput_mbps.tolist()
 
@@ -58,7 +60,18 @@ def test_numbers_do_not_depend_on_jobs_or_other_points_and_equal_plain_opp_run(t
 
 
 def test_unfinished_transfer_has_empty_cells(tunnelsim, tmp_path):
-    settings = ["--set", "k=1", "--set", "outage_s=1,70", "--set", "max_retries=4", "--set", "rate_mbps=2", "--set", "size_mb=1"]
+    settings = [
+        "--set",
+        "k=1",
+        "--set",
+        "outage_s=1,70",
+        "--set",
+        "max_retries=4",
+        "--set",
+        "rate_mbps=2",
+        "--set",
+        "size_mb=1",
+    ]
     assert tunnelsim("run", "nested-outage", *settings, "--out", tmp_path).returncode == 0
     runs = table(tmp_path, "nested-outage")
     assert runs.completed.tolist() == [1, 0]

@@ -80,7 +80,9 @@ def test_data_waits_for_a_reader_that_pauses_past_the_peers_close(simulate):
 
 
 def test_repeated_syn_ack_offers_a_usable_window(simulate):
-    run = simulate("*.k = 0\n**.reverse.outageDuration = 0.5s\n**.tcp.advertisedWindow = 1048576\n**.timestampSupport = false")
+    run = simulate(
+        "*.k = 0\n**.reverse.outageDuration = 0.5s\n**.tcp.advertisedWindow = 1048576\n**.timestampSupport = false"
+    )
     assert run.received("transferTime:mean") == pytest.approx(1.13, abs=0.02)
 
 

@@ -6,7 +6,8 @@ TLS13 = '**.suite = "TLS_AES_128_GCM_SHA256"\n'
 
 
 @pytest.mark.parametrize(
-    ("suite", "resumption", "round_trips"), [(TLS12, "off", 2), (TLS12, "always", 1), (TLS13, "off", 1), (TLS13, "always", 1)]
+    ("suite", "resumption", "round_trips"),
+    [(TLS12, "off", 2), (TLS12, "always", 1), (TLS13, "off", 1), (TLS13, "always", 1)],
 )
 def test_round_trips_of_a_handshake(simulate, suite, resumption, round_trips):
     run = simulate(f'{DIRECT}{suite}*.delay = 100ms\n**.resumption = "{resumption}"')

@@ -34,12 +34,16 @@ def test_four_layers_survive_heavy_loss_and_delay(simulate, tcp):
     assert run.received("completed:count") == 1
     assert run.received("bytesRead:sum") == 300000
     assert run["client.tunnel[0].carrier", "retransmissions:count"] > 20
-    assert run["link.a$i.forward", "lostFrames:count"] / run["link.a$i.forward", "wireBytes:count"] == pytest.approx(0.1, abs=0.04)
+    assert run["link.a$i.forward", "lostFrames:count"] / run["link.a$i.forward", "wireBytes:count"] == pytest.approx(
+        0.1, abs=0.04
+    )
 
 
 def test_addresses_ports_and_suites_are_multitls(simulate):
     recorded = "\n".join(f"**.{name}.param-recording = true" for name in ("address", "port", "remoteAddress", "suite"))
-    parameters = dict(re.findall(r"^par HostToHost\.(\S+ \S+) (.*)$", simulate(f"*.k = 5\n{recorded}").sca, re.MULTILINE))
+    parameters = dict(
+        re.findall(r"^par HostToHost\.(\S+ \S+) (.*)$", simulate(f"*.k = 5\n{recorded}").sca, re.MULTILINE)
+    )
 
     def layers(host, name):
         return [parameters[f"{host}.tunnel[{index}].{name}"].strip('"\\') for index in range(5)]
