@@ -76,17 +76,24 @@ def _table(runs: list[Run], rows: list[dict[str, float]], study: Study) -> pd.Da
     columns: list[str] = []
     for name in study.metrics():
         pattern = re.escape(name).replace(re.escape("{layer}"), r"\d+")
-        found = sorted((column for column in values if re.fullmatch(pattern, str(column))), key=lambda c: (len(c), c))
+        found = sorted(
+            (column for column in values.columns if re.fullmatch(pattern, column)), key=lambda c: (len(c), c)
+        )
         columns += found or ([name] if name in study.description.columns and "{layer}" not in name else [])
     return pd.concat([points, values.reindex(columns=[name for name in columns if name not in points])], axis=1)
 
 
 def _require_overrides_matched(request: Request, recorded: dict[str, Recorded]) -> None:
-    """OMNeT++ ignores a pattern that matches nothing, and the results would pass for those of the changed model."""
-    parameters = {path for run in recorded.values() for path in run.parameters}
+    """OMNeT++ ignores a setting that it cannot apply, and the results would pass for those of the changed model."""
+    parameters = {entry for run in recorded.values() for entry in run.parameters.items()}
     for override in request.overrides:
-        if not (override.is_variable or override.is_option or any(map(override.matches, parameters))):
+        if override.is_variable or override.is_option:
+            continue
+        values = [value for path, value in parameters if override.matches(path)]
+        if not values:
             raise UserError(f"--set {override}: no parameter in any of the runs matches {override.name}.")
+        if not any(map(override.may_have_given, values)):
+            raise UserError(f"--set {override}: the network fixes this parameter at {values[0]}.")
 
 
 @contextmanager

@@ -120,15 +120,24 @@ def _judge(claim: Claim, point: Where, measured: pd.DataFrame | None, results: R
         baseline = estimate(samples[1]).mean
         simulated, half_width = simulated / baseline if baseline else math.nan, math.nan
     # A mean over only the runs that reached the metric would flatter the model.
-    if not any(values.isna().any() for values in samples) and _meets(claim, expected, simulated):
+    if any(values.isna().any() for values in samples):
+        return Finding(claim, point, expected, simulated, half_width, Verdict.FAILS)
+    if _meets(claim, expected, simulated):
         return Finding(claim, point, expected, simulated, half_width, Verdict.HOLDS)
-    cause = next((difference.cause for difference in claim.differs if difference.covers(where)), None)
+    ratio = simulated / (_missed_target(claim, expected, simulated) or math.nan)
+    cause = next((difference.cause for difference in claim.differs if difference.covers(where, ratio)), None)
     return Finding(claim, point, expected, simulated, half_width, Verdict.DIFFERS if cause else Verdict.FAILS, cause)
 
 
 def _values(runs: pd.DataFrame, where: Where, metric: str) -> pd.Series[float]:
     rows = select(runs, where) if set(where) <= set(runs.columns) else runs.iloc[:0]
     return rows[metric] if metric in rows else pd.Series(math.nan, index=rows.index)
+
+
+def _missed_target(claim: Claim, expected: float, simulated: float) -> float:
+    if claim.at_least is not None and simulated < claim.at_least:
+        return claim.at_least
+    return expected if claim.at_most is None else claim.at_most
 
 
 def _meets(claim: Claim, expected: float, simulated: float) -> bool:

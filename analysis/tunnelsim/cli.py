@@ -69,7 +69,7 @@ def run(
         typer.Option(
             "--set",
             metavar="NAME=V1,V2",
-            help="Replace a variable's values and skip the side experiments. With a dot in NAME, set module parameters.",
+            help="Replace a variable's values, without side experiments. With a dot in NAME, set module parameters.",
         ),
     ] = None,
     repeat: Annotated[int | None, typer.Option(min=1, metavar="N", help="Repetitions of each point.")] = None,

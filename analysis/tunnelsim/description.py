@@ -75,14 +75,15 @@ class HeatMap(_Figure):
 
 
 class Difference(_Strict):
-    """Points at which the model is known to miss a claim, and why."""
+    """Points at which the model is known to miss a claim, by how much, and why. Outside `ratio` they fail after all."""
 
     at: Where = {}
+    ratio: tuple[float, float]
     cause: str
 
-    def covers(self, point: Where) -> bool:
-        """Whether the point is one of them."""
-        return all(
+    def covers(self, point: Where, ratio: float) -> bool:
+        """`ratio` is the simulated value over the expected one, or over the bound that it misses."""
+        return self.ratio[0] <= ratio <= self.ratio[1] and all(
             point.get(name) in (value if isinstance(value, list) else [value]) for name, value in self.at.items()
         )
 

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -28,7 +29,7 @@ FORMATS = ("pdf", "png", "svg")
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "osD^vP<X"
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9,
     "axes.spines.top": False,
@@ -69,8 +70,10 @@ def draw_figures(study: Study, results: Results, folder: Path) -> list[Drawing]:
                 figure = _draw_lines(study, spec, runs, unplaced, fixed)
             else:
                 figure = _draw_heat_map(study, spec, runs, unplaced)
+            if results.manifest.overrides:  # the file travels without the report
+                figure.text(0, 0, "Changed: " + "; ".join(results.manifest.overrides), size=6, va="top", wrap=True)
             for extension in FORMATS:
-                figure.savefig(f"{stem}.{extension}", dpi=150)
+                figure.savefig(f"{stem}.{extension}", dpi=150, bbox_inches="tight")
         drawings.append(Drawing(spec.caption, _notes(spec, runs, fixed), stem))
     return drawings
 
@@ -134,7 +137,7 @@ def _draw_lines(study: Study, spec: LineFigure, runs: pd.DataFrame, unplaced: li
                 _plot_means(axes, select(runs, panel | where), spec.x, metric, markersize=3.5, **style)
                 for table in measured:
                     points = select(table, panel | where)
-                    if metric in points and not points.empty:
+                    if metric in points and not points.empty and _describes(table, spec, fixed | panel | where):
                         drew_measured = True
                         hollow = style | {"linestyle": "none", "markerfacecolor": "none", "alpha": 0.75}
                         _plot_ranges(axes, points, spec.x, metric, markersize=8, **hollow)
@@ -157,6 +160,13 @@ def _draw_lines(study: Study, spec: LineFigure, runs: pd.DataFrame, unplaced: li
         per_row = max(2, int(figure.get_figwidth() / (0.55 + 0.065 * max(len(str(h.get_label())) for h in handles))))
         figure.legend(handles=handles, loc="outside upper center", ncols=min(len(handles), per_row))
     return figure
+
+
+def _describes(measured: pd.DataFrame, spec: LineFigure, shown: Where) -> bool:
+    """What the measurements have no column for, such as the kind of TCP, must be as the figure first had it."""
+    return not select(
+        pd.DataFrame([shown]), {name: v for name, v in spec.where.items() if name not in measured}
+    ).index.empty
 
 
 def _plot_means(axes: Axes, table: pd.DataFrame, x: str, metric: str, **style: object) -> None:

@@ -42,6 +42,11 @@ class IniFile:
                 found.update(_DEFINITION.findall(line))
         return found
 
+    def keys_with_variables(self, config: str) -> dict[str, str]:
+        """Each key whose value defines a variable, with that variable's name."""
+        lines = (line for section in self._ancestry(config) for line in self._section(section))
+        return {line.partition("=")[0].strip(): match[1] for line in lines if (match := _DEFINITION.search(line))}
+
     def with_values(self, values: dict[str, str]) -> IniFile:
         """A copy in which these variables have these values."""
 

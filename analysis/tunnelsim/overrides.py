@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from tunnelsim.errors import UserError
@@ -48,6 +49,17 @@ class Override:
         pattern = "".join(wildcards.get(token, re.escape(token) if len(token) == 1 else "[^.]+") for token in tokens)
         return re.fullmatch(pattern, path) is not None
 
+    def may_have_given(self, recorded: str) -> bool:
+        """Whether a parameter's recorded value can be one of these. A quantity or an expression can be anything."""
+        for value in self.values:
+            if re.fullmatch(r"[-+]?\d+\.?\d*", value):
+                with suppress(ValueError):
+                    if float(value) == float(recorded):
+                        return True
+            elif value.strip('"') == recorded.strip('"') or not re.fullmatch(r"true|false|[A-Za-z_][\w-]*", value):
+                return True
+        return False
+
 
 def parse_overrides(texts: list[str]) -> list[Override]:
     """Raises UserError for a malformed or repeated one."""
@@ -71,6 +83,7 @@ def apply_overrides(ini: IniFile, config: str, overrides: list[Override]) -> Ini
         elif override.is_option:
             entries.append(f"{override.name} = {','.join(override.values)}")
         else:
+            _refuse_shadowing(override, ini.keys_with_variables(config))
             assigned = ", ".join(value if _LITERAL.fullmatch(value) else f'"{value}"' for value in override.values)
             if len(override.values) > 1:
                 column = _free_column(override.name, taken)
@@ -79,6 +92,13 @@ def apply_overrides(ini: IniFile, config: str, overrides: list[Override]) -> Ini
             # The recorded parameters show afterwards whether the pattern matched any.
             entries += [f"{override.name} = {assigned}", f"{override.name}.param-recording = true"]
     return ini.with_values(values).with_entries(config, entries)
+
+
+def _refuse_shadowing(override: Override, keys: dict[str, str]) -> None:
+    """The variable's column would name values that no run had."""
+    for key, variable in keys.items():
+        if override.matches(key.replace("**", "any.any").replace("[*]", "[999]").replace("*", "any")):
+            raise UserError(f"--set {override}: the variable {variable} sets {key}. Use --set {variable}=... instead.")
 
 
 def _variable_values(override: Override, variables: dict[str, str]) -> str:

@@ -35,7 +35,7 @@ class _Section:
 
 
 def write_report(tables: Path, out: Path) -> Path:
-    """From the tables in `tables`, figures and the page in `out`. Where the two differ, it says that they are stored."""
+    """Reads `tables`, and writes the figures and the page to `out`. If the two differ, the page says so."""
     sections = []
     for folder in result_folders(tables):
         results = load_results(folder)

@@ -29,7 +29,7 @@ class Recorded:
     """What a .sca file holds. Paths leave out the network's name."""
 
     scalars: dict[tuple[str, str], float]
-    parameters: list[str]
+    parameters: dict[str, str]
 
 
 class ScaveReader:
@@ -51,12 +51,12 @@ class ScaveReader:
         """One run's file."""
         table = self._results.read_result_files([str(path)])
         scalars: dict[tuple[str, str], float] = {}
-        parameters = []
+        parameters = {}
         for row in table[table["type"].isin(["scalar", "param"])].itertuples():
             if row.type == "scalar":
                 scalars[row.module.partition(".")[2], row.name] = float(row.value)
             else:
-                parameters.append(f"{row.module}.{row.name}")
+                parameters[f"{row.module}.{row.name}"] = str(row.value)
         return Recorded(scalars, parameters)
 
 

@@ -64,7 +64,11 @@ def test_each_kind_of_target():
     assert verdicts(runs, by=["k"], expected=42, within_factor=2) == [FAILS, HOLDS]
     assert verdicts(runs, by=["k"], at_least=11, at_most=21) == [FAILS, HOLDS]
     assert verdicts(runs, where={"k": 1}, relative_to={"k": 0}, expected=2.1, within_pct=0.1) == [HOLDS]
-    assert verdicts(runs, by=["k"], at_most=5, differs=[{"at": {"k": 1}, "cause": "c"}]) == [FAILS, Verdict.DIFFERS]
+    assert verdicts(runs, by=["k"], at_most=5, differs=[{"at": {"k": 1}, "ratio": (1, 5), "cause": "c"}]) == [
+        FAILS,
+        Verdict.DIFFERS,
+    ]
+    assert verdicts(runs, by=["k"], at_most=5, differs=[{"ratio": (1, 3), "cause": "c"}]) == [Verdict.DIFFERS, FAILS]
     assert verdicts(runs, at_most=5, full_only=True) == [Verdict.NOT_RUN] * 2
 
 
@@ -78,6 +82,7 @@ def test_measurements_give_the_points_and_their_targets(tmp_path):
 
 def test_a_claim_is_not_met_by_the_surviving_runs_or_by_an_average_over_another_variable():
     assert verdicts(results({"y": [10, math.nan]}), at_least=10) == [FAILS]
+    assert verdicts(results({"y": [5, math.nan]}), at_least=10, differs=[{"ratio": (0, 1), "cause": "c"}]) == [FAILS]
     assert verdicts(results({"mtu": [1, 2], "y": [5, 15]}), expected=10, within_pct=5) == [FAILS, FAILS]
 
 
@@ -110,6 +115,17 @@ def test_figure_splits_on_a_variable_that_it_does_not_know(tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"f.pdf", "f.png", "f.svg"}
     assert "mtu = 576" in (tmp_path / "f.svg").read_text()
     assert drawing.notes == "With rate = 5. One run for each point. 1 of 4 runs have no value and are left out."
+
+
+def test_measurements_are_drawn_only_beside_the_set_up_that_they_describe(tmp_path):
+    (tmp_path / "real.csv").write_text("k,y\n0,9\n")
+    figure = {"kind": "lines", "name": "f", "caption": "c", "x": "k", "y": ["y"], "where": {"tcp": "linux"}}
+    study = Study("s", tmp_path / "omnetpp.ini", Description(title="t", figures=[figure | {"measured": ["real.csv"]}]))
+    for tcp in ("linux", "classic"):
+        draw_figures(study, results({"k": [0], "tcp": tcp, "y": 1}, overrides=[f"tcp={tcp}"]), tmp_path)
+        drawn = (tmp_path / "f.svg").read_text()
+        assert ("measured" in drawn) == (tcp == "linux")
+        assert f"Changed: tcp={tcp}" in drawn
 
 
 def test_format_1_opens_whole():

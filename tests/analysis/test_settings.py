@@ -62,7 +62,7 @@ def test_overrides_replace_values_and_quote_words(ini):
         "name=d",
         "**.suite=AES128-SHA",
         "**.delay=uniform(1ms,2ms)",
-        "**.k=1B,2B",
+        "**.host.k=1B,2B",
         "**.x.vector-recording=true",
     ]
     changed = apply_overrides(ini, "Quick", parse_overrides(texts))

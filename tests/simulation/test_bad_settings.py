@@ -14,6 +14,7 @@ CASES = {
     "negative outage": ("*.outageDuration = -1s", "outageDuration", "at least 0s"),
     "unknown profile": ('**.tcp.profile = "bbr"', "profile", "linux", "classic"),
     "no minimum RTO": ("**.tcp.minRto = 0s", "minRto", "from 0.001s"),
+    "parameter of INET's sender": ("**.tcp.dupthresh = 5", "dupthresh = 5", "lossDetection"),
     "wrong key": ('**.certificateKey = "RSA-2048"', "certificateKey", "P-256"),
     "TUN over bare TCP": ('**.tunnel[0].security.typename = ""', "message boundaries"),
     "INET's TCP": ('*.client.tcp.typename = "Tcp"', "TunnelTcp"),

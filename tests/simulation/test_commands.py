@@ -79,6 +79,12 @@ def test_unfinished_transfer_has_empty_cells(tunnelsim, tmp_path):
     assert runs.gave_up_layer1_s.isna().tolist() == [True, False]
 
 
+def test_outage_interrupts_a_transfer_of_any_length(tunnelsim, tmp_path):
+    settings = ["--set", "k=0", "--set", "outage_s=4", "--set", "rate_mbps=100", "--set", "size_mb=2"]
+    assert tunnelsim("run", "nested-outage", *settings, "--out", tmp_path).returncode == 0
+    assert table(tmp_path, "nested-outage").stall_s[0] > 4
+
+
 def test_module_parameter_with_several_values_becomes_a_column(tunnelsim, tmp_path):
     settings = ["--set", "**.tunnel[0].mtu=576B,1500B", "--set", "**.suite=aes128-sha"]
     process = tunnelsim("run", "nested-depth", *point(loss_pct=0), *settings, "--repeat", 1, "--out", tmp_path)
@@ -97,6 +103,9 @@ def test_module_parameter_with_several_values_becomes_a_column(tunnelsim, tmp_pa
         (point(tcp="bbr"), "classic"),
         ([*point(), "--set", "**.suite=ROT13"], "unknown cipher suite"),
         ([*point(), "--set", "**.tunnel[0].mut=1000B"], "no parameter in any of the runs matches"),
+        (point(nagle="true"), "nagle = true: must be one of: off on"),
+        ([*point(), "--set", "*.k=3"], "Use --set k="),
+        ([*point(), "--set", "*.client.k=3"], "fixes this parameter at 1"),
         (["--config", "Slow"], "has no configuration 'Slow'"),
     ],
 )

@@ -60,6 +60,20 @@ def test_reading_reopens_a_closed_window_at_once(simulate, tcp):
     assert run["client.app[0].carrier", "retransmissions:count"] == 0
 
 
+@pytest.mark.parametrize("window", [1000, 1400, 1500])
+def test_window_below_a_segment_carries_one_window_each_round_trip(simulate, window):
+    run = simulate(f"*.k = 0\n*.delay = 5ms\n**.payload.size = 100kB\n**.tcp.advertisedWindow = {window}")
+    assert run.received("transferTime:mean") == pytest.approx(100000 / window * 0.01, rel=0.2)
+
+
+def test_delayed_acks_can_be_switched_off(simulate):
+    def acks(delayed):
+        return simulate(f"*.k = 0\n**.delayedAcksEnabled = {delayed}")["link.b$i.reverse", "wireBytes:count"]
+
+    assert acks("false") == pytest.approx(300000 / 1448, rel=0.1)
+    assert acks("true") < 0.65 * 300000 / 1448
+
+
 def test_lost_window_update_is_made_good_by_a_probe(simulate):
     run = simulate("""
         *.k = 0

@@ -1,5 +1,6 @@
 #include "tunnelsim/common/Parameters.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace tunnelsim {
@@ -16,7 +17,20 @@ cValue checkedCount(cComponent *context, cValue argv[], int /*argc*/)
     return {
         static_cast<intval_t>(intInRange(context->par(argv[0].stringValue()), argv[1].intValue(), argv[2].intValue()))};
 }
+
+cValue wordIndex(cComponent * /*context*/, cValue argv[], int /*argc*/)
+{
+    const std::vector<std::string> words = cStringTokenizer(argv[2].stringValue()).asVector();
+    const auto found = std::find(words.begin(), words.end(), argv[1].stdstringValue());
+    if (found == words.end())
+        throw cRuntimeError("%s = %s: must be one of: %s", argv[0].stringValue(), argv[1].stringValue(),
+                            argv[2].stringValue());
+    return {static_cast<intval_t>(found - words.begin())};
+}
 } // namespace
+
+Define_NED_Function2(wordIndex, "int wordIndex(string variable, string word, string words)", "tunnelsim",
+                     "The place of a study variable's word among the allowed ones. Stops the run on any other word.");
 
 Define_NED_Function2(checkedCount, "int checkedCount(string parameter, int min, int max)", "tunnelsim",
                      "The value of the named parameter of this module. Stops the run if it is outside min..max.");

@@ -23,6 +23,7 @@ void TunnelTcp::initialize(int stage)
     if (stage != INITSTAGE_LOCAL)
         return;
     readProfile();
+    refuseUnusedParameters();
     if (par("interfaceBackPressure")) {
         getContainingNode(this)->subscribe(packetPulledSignal, this);
         getContainingNode(this)->subscribe(packetDroppedSignal, this);
@@ -31,7 +32,7 @@ void TunnelTcp::initialize(int stage)
 
 void TunnelTcp::readProfile()
 {
-    using namespace protocol;
+    using protocol::Backoff, protocol::LossDetection, protocol::Nagle, protocol::Reduction, protocol::RtoFormula;
     constexpr double LONGEST_RTO_S = 3600;
     profile.initialRto = toDuration(doubleInRange(par("initialRto"), 0.001, LONGEST_RTO_S));
     profile.minRto = toDuration(doubleInRange(par("minRto"), 0.001, LONGEST_RTO_S));
@@ -52,6 +53,8 @@ void TunnelTcp::readProfile()
     if (!par("nagleEnabled"))
         profile.nagle = Nagle::Off;
     profile.ackDelay = toDuration(doubleInRange(par("ackDelay"), 0, 0.5));
+    if (!par("delayedAcksEnabled"))
+        profile.ackDelay = {};
     profile.adaptiveAcks = par("adaptiveAcks");
     profile.maxSendBuffer = intInRange(par("maxSendBuffer"), 1, 1 << 30);
     profile.minSendBuffer = std::min(intInRange(par("minSendBuffer"), 1), profile.maxSendBuffer);
@@ -59,10 +62,21 @@ void TunnelTcp::readProfile()
 
     intInRange(par("mss"), TunnelTcpConnection::MIN_MSS, 65495);
     intInRange(par("advertisedWindow"), TunnelTcpConnection::MIN_MSS, TCP_MAX_WIN << 14);
-    if (par("ecnWillingness"))
-        refuse(par("ecnWillingness"), "must be false: TunnelTcp has no ECN");
-    if (par("tcpAlgorithmClass").stdstringValue() != "TcpReno")
-        refuse(par("tcpAlgorithmClass"), "must stay \"TcpReno\": TunnelTcp's behaviour is chosen by `profile`");
+}
+
+// These configure INET's own sender. Ignoring them would pass off the same results as different ones.
+void TunnelTcp::refuseUnusedParameters()
+{
+    const auto require = [this](const char *name, const std::string& value, const char *instead) {
+        if (par(name).str() != value)
+            refuse(par(name), "must stay " + value + ": TunnelTcp " + instead);
+    };
+    require("tcpAlgorithmClass", "\"TcpReno\"", "is set up by `profile`");
+    require("ecnWillingness", "false", "has no ECN");
+    require("increasedIWEnabled", "false", "has `initialWindow`");
+    require("limitedTransmitEnabled", "false", "always sends new data for a segment that left the network");
+    require("dupthresh", "3", "has `lossDetection`");
+    require("initialSsthresh", "4294967295", "starts without a threshold");
 }
 
 tcp::TcpConnection *TunnelTcp::createConnection(int socketId)

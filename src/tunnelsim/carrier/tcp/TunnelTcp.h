@@ -35,6 +35,7 @@ class TunnelTcp : public tcp::Tcp, public cListener {
 
   private:
     void readProfile();
+    void refuseUnusedParameters();
     void handleIcmp(Packet *packet);
 
     protocol::TcpSettings profile;

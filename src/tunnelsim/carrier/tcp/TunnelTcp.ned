@@ -20,8 +20,8 @@ import inet.transportlayer.tcp.Tcp;
 // timeouts, where Linux turns that number into a time. A handshake gives up after 75 s.
 // There is no ECN, pacing, keep-alive, urgent data or segmentation offload.
 //
-// These parameters of INET's ~Tcp have no effect: tcpAlgorithmClass, delayedAcksEnabled (see
-// ackDelay), limitedTransmitEnabled, increasedIWEnabled, dupthresh, initialSsthresh.
+// These parameters of INET's ~Tcp must keep their defaults: tcpAlgorithmClass, ecnWillingness,
+// limitedTransmitEnabled, increasedIWEnabled, dupthresh, initialSsthresh.
 //
 simple TunnelTcp extends Tcp like ITcp
 {
@@ -55,6 +55,7 @@ simple TunnelTcp extends Tcp like ITcp
 
         mss = default(65495); // an upper limit: a connection takes its size from its interface's MTU
         advertisedWindow = default(6 * 1024 * 1024); // bytes
+        delayedAcksEnabled = default(true);
         sackSupport = default(true);
         timestampSupport = default(true);
         windowScalingSupport = default(true);

@@ -43,7 +43,7 @@ void TunnelTcpConnection::startTransfer()
     const protocol::Time now = protocolTime();
     sender = std::make_unique<protocol::TcpSender>(now, host().settings(), handshakeResult());
     sender->write(now, sendQueue->getBytesAvailable(state->iss + 1));
-    ackPolicy = std::make_unique<protocol::AckPolicy>(host().settings());
+    ackPolicy = std::make_unique<protocol::AckPolicy>(host().settings(), initialReceiveBuffer());
     // Without timestamps the receiver has no round trip to tune its buffer by.
     receiveBuffer =
         std::make_unique<protocol::ReceiveBuffer>(now, state->ts_enabled ? initialReceiveBuffer() : state->maxRcvBuffer,

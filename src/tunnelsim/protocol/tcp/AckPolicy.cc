@@ -8,6 +8,8 @@
 namespace tunnelsim::protocol {
 
 namespace {
+constexpr int64_t DEFAULT_MSS = 536;
+
 // Linux's defaults.
 constexpr int QUICK_ACKS = 16;
 constexpr int MAX_WITHHELD_ACKS = 44;
@@ -15,9 +17,9 @@ constexpr Duration MAX_WITHHOLDING = std::chrono::milliseconds(1);
 constexpr Duration MAX_ADAPTIVE_DELAY = std::chrono::milliseconds(200);
 } // namespace
 
-AckPolicy::AckPolicy(const TcpSettings& settings)
+AckPolicy::AckPolicy(const TcpSettings& settings, int64_t receiveBuffer)
     : adaptive(settings.adaptiveAcks), timerTick(settings.timerTick), minDelay(settings.ackDelay),
-      delay(settings.ackDelay)
+      delay(settings.ackDelay), fullSize(std::min(DEFAULT_MSS, receiveBuffer / 2))
 {
 }
 

@@ -10,7 +10,8 @@ namespace tunnelsim::protocol {
 /// for short segments, unless the traffic looks like a dialogue, and fewer ACKs during a burst behind a hole.
 class AckPolicy {
   public:
-    explicit AckPolicy(const TcpSettings& settings);
+    /// `receiveBuffer` bounds the peer's segments, so that a tiny buffer does not wait for the timer.
+    explicit AckPolicy(const TcpSettings& settings, int64_t receiveBuffer = 65535);
 
     void onData(Time now, int64_t bytes, Arrival arrival, const RtoEstimator& rtt);
     /// The application has read all that arrived.
@@ -36,7 +37,7 @@ class AckPolicy {
     bool waitsForReply = false;
     int64_t unacknowledgedBytes = 0;
     /// The peer's segment size, learnt from its segments.
-    int64_t fullSize = 536;
+    int64_t fullSize;
 
     std::optional<Time> lastDataAt;
     bool dialogue = false;

@@ -24,8 +24,8 @@ std::unique_ptr<LossDetector> makeDetector(LossDetection kind, bool sackEnabled)
 
 TcpSender::TcpSender(Time now, const TcpSettings& settings, const Handshake& handshake)
     : settings(settings), mss(handshake.mss), sackEnabled(handshake.sackEnabled), peerWindowEnd(handshake.peerWindow),
-      buffer(settings), rtt(settings), detector(makeDetector(settings.lossDetection, sackEnabled)),
-      congestion(now, settings), lastSentAt(now)
+      largestPeerWindow(handshake.peerWindow), buffer(settings), rtt(settings),
+      detector(makeDetector(settings.lossDetection, sackEnabled)), congestion(now, settings), lastSentAt(now)
 {
     if (handshake.rtt)
         rtt.onSample(*handshake.rtt, 0, 0);
@@ -61,6 +61,7 @@ void TcpSender::onAck(Time now, const Ack& ack)
     const bool isDuplicate =
         ack.offset == buffer.acknowledged() && !ack.carriesData && ack.offset + ack.window <= peerWindowEnd;
     peerWindowEnd = std::max(peerWindowEnd, ack.offset + ack.window);
+    largestPeerWindow = std::max(largestPeerWindow, ack.window);
     if (scoreboard.empty()) {
         reviewLossProbe(ack, isDuplicate);
         congestion.reviewRecovery(ack, {}, scoreboard);
@@ -292,7 +293,7 @@ std::optional<TcpSender::Segment> TcpSender::nextSegment(Time now, const Outlet&
     const int64_t bytes = nextNewBytes(outlet);
     if (bytes > usableWindow())
         return std::nullopt;
-    if (bytes < mss - outlet.optionBytes) {
+    if (bytes < fullSegmentBytes(outlet)) {
         if (buffer.holdsShortSegment() && !congestion.prefersNewData())
             return std::nullopt;
         // Linux's autocorking: behind a queue, a short segment loses nothing by waiting for more data.
@@ -308,7 +309,7 @@ TcpSender::Segment TcpSender::sendNew(Time now, int64_t bytes, const Outlet& out
     const bool fin = bytes == 0;
     const Range range{buffer.sent(), buffer.sent() + (fin ? 1 : bytes)};
     const bool wasIdle = scoreboard.empty();
-    buffer.onSent(range, bytes < mss - outlet.optionBytes);
+    buffer.onSent(range, bytes < fullSegmentBytes(outlet));
     scoreboard.onSent(now, range, fin);
     congestion.onSent(now, false);
     if (wasIdle)
@@ -341,9 +342,15 @@ void TcpSender::finishBurst(Time now)
         arm(Timer::Persist, now, now + rtt.timeoutAfter(windowProbes));
 }
 
+// RFC 1122, section 4.2.3.4: to a peer with a tiny buffer, half of that buffer is a full segment.
+int64_t TcpSender::fullSegmentBytes(const Outlet& outlet) const
+{
+    return std::min(mss - outlet.optionBytes, std::max<int64_t>(largestPeerWindow / 2, 1));
+}
+
 int64_t TcpSender::nextNewBytes(const Outlet& outlet) const
 {
-    return std::min(buffer.unsent(), mss - outlet.optionBytes);
+    return std::min(buffer.unsent(), fullSegmentBytes(outlet));
 }
 
 // Linux's "TCP small queues": a connection stops once its packets in the interface's queue take as much memory as a

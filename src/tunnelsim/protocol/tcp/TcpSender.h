@@ -73,6 +73,7 @@ class TcpSender {
     Segment sendNew(Time now, int64_t bytes, const Outlet& outlet);
     Segment resend(Time now, const SentSegment& segment);
     void finishBurst(Time now);
+    int64_t fullSegmentBytes(const Outlet& outlet) const;
     int64_t nextNewBytes(const Outlet& outlet) const;
     int64_t usableWindow() const { return peerWindowEnd - buffer.sent(); }
     int interfaceQueueLimit() const;
@@ -85,6 +86,7 @@ class TcpSender {
     int64_t mss;
     bool sackEnabled;
     int64_t peerWindowEnd;
+    int64_t largestPeerWindow;
     SendBuffer buffer;
     Scoreboard scoreboard;
     RtoEstimator rtt;
