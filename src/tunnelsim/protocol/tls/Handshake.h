@@ -1,10 +1,9 @@
 #pragma once
 
+#include "tunnelsim/protocol/Role.h"
 #include "tunnelsim/protocol/tls/PublicKey.h"
 
 namespace tunnelsim::protocol {
-
-enum class Role { Client, Server };
 
 /// What a record holds. Handshake messages have their number on the wire.
 enum class Content {

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace tunnelsim::protocol {
+
+enum class Role { Client, Server };
+
+} // namespace tunnelsim::protocol

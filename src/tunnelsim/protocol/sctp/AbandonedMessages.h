@@ -1,0 +1,57 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <optional>
+
+namespace tunnelsim::protocol {
+
+/// The content of a FORWARD-TSN chunk (RFC 3758, section 3.2).
+struct ForwardTsn {
+    int64_t newCumulativeTsn = 0;
+    /// The last skipped sequence number of each stream that loses ordered messages.
+    std::map<int, uint16_t> lastSsnByStream;
+};
+
+/// The messages that a sender has given up and that the receiver still waits for.
+class AbandonedMessages {
+  public:
+    struct Message {
+        int64_t firstTsn = 0;
+        int64_t lastTsn = 0;
+        int stream = 0;
+        /// None if it is unordered.
+        std::optional<uint16_t> ssn;
+    };
+
+    void add(const Message& message) { byLastTsn[message.lastTsn] = message; }
+    bool empty() const { return byLastTsn.empty(); }
+
+    /// Returns whether that settled any.
+    bool onCumulativeAck(int64_t tsn)
+    {
+        const size_t before = byLastTsn.size();
+        byLastTsn.erase(byLastTsn.begin(), byLastTsn.upper_bound(tsn));
+        return byLastTsn.size() < before;
+    }
+
+    /// Skips the abandoned messages that directly follow the cumulative ACK (RFC 3758, section 3.5, C2).
+    std::optional<ForwardTsn> forwardFrom(int64_t cumulativeTsn) const
+    {
+        ForwardTsn forward{cumulativeTsn, {}};
+        for (const auto& [lastTsn, message] : byLastTsn) {
+            if (message.firstTsn > forward.newCumulativeTsn + 1)
+                break;
+            forward.newCumulativeTsn = std::max(forward.newCumulativeTsn, lastTsn);
+            if (message.ssn)
+                forward.lastSsnByStream[message.stream] = *message.ssn;
+        }
+        return forward.newCumulativeTsn > cumulativeTsn ? std::optional(forward) : std::nullopt;
+    }
+
+  private:
+    std::map<int64_t, Message> byLastTsn;
+};
+
+} // namespace tunnelsim::protocol

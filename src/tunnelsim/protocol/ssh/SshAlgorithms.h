@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace tunnelsim::protocol::ssh {
+
+struct Cipher {
+    const char *name;
+    int blockBytes;
+    /// Of an AEAD cipher, which needs no MAC.
+    int tagBytes;
+    int ivBytes;
+};
+
+struct Mac {
+    const char *name;
+    int bytes;
+    bool encryptThenMac;
+};
+
+struct KeyExchange {
+    const char *name;
+    int clientShareBytes;
+    int serverShareBytes;
+};
+
+/// A host's or user's key, as RFC 4253, section 6.6 encodes it.
+struct Key {
+    const char *name;
+    int algorithmNameBytes;
+    int publicKeyBytes;
+    int signatureBytes;
+};
+
+/// By OpenSSH's names. They throw std::invalid_argument with the names that exist.
+const Cipher& findCipher(const std::string& name);
+const Mac& findMac(const std::string& name);
+const KeyExchange& findKeyExchange(const std::string& name);
+const Key& findKey(const std::string& name);
+
+/// The binary packet of RFC 4253, section 6.
+struct PacketFormat {
+    const Cipher *cipher = &findCipher("none");
+    const Mac *mac = &findMac("none");
+    /// With three sequence numbers and an explicit IV, so that packets can be reordered (Seggelmann, figure 8.6).
+    bool reorderable = false;
+
+    int64_t wireBytes(int64_t payloadBytes) const;
+    /// The longest payload whose packet has at most `bytes`; 0 or less if there is none.
+    int64_t maxPayload(int64_t bytes) const;
+};
+
+} // namespace tunnelsim::protocol::ssh

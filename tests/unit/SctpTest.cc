@@ -1,0 +1,154 @@
+#include "tunnelsim/protocol/sctp/PathMonitor.h"
+#include "tunnelsim/protocol/sctp/Reassembly.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace tunnelsim::protocol {
+
+namespace {
+
+PathMonitor twoPaths(const PathSettings& settings = {})
+{
+    PathMonitor monitor(settings);
+    for (int path = 0; path < 2; path++)
+        monitor.onAcknowledged(monitor.add({}), {});
+    return monitor;
+}
+
+std::vector<int> readAll(Reassembly<int>& buffer)
+{
+    std::vector<int> contents;
+    while (buffer.canRead())
+        contents.push_back(buffer.read().content);
+    return contents;
+}
+
+} // namespace
+
+TEST(PathMonitor, QuickFailoverLeavesAtTheFirstTimeoutProbesAndReturns)
+{
+    PathMonitor monitor = twoPaths();
+    const Time now = std::chrono::seconds(5);
+    monitor.onDataTimeout(0, now);
+    EXPECT_EQ(monitor.state(0), PathState::PotentiallyFailed);
+    EXPECT_EQ(monitor.current(), 1U);
+    EXPECT_FALSE(monitor.isUsable(0));
+    EXPECT_TRUE(monitor.isDue(0, now));
+    monitor.onAcknowledged(0, now);
+    EXPECT_EQ(monitor.current(), 0U);
+}
+
+TEST(PathMonitor, WithoutFailBackItStays)
+{
+    PathSettings settings;
+    settings.failBack = false;
+    PathMonitor monitor = twoPaths(settings);
+    monitor.onDataTimeout(0, {});
+    monitor.onAcknowledged(0, {});
+    EXPECT_EQ(monitor.current(), 1U);
+}
+
+TEST(PathMonitor, WithoutQuickFailoverItLeavesAtTheSixthTimeout)
+{
+    PathSettings settings;
+    settings.quickFailover = false;
+    PathMonitor monitor = twoPaths(settings);
+    for (int timeout = 0; timeout < 6; timeout++) {
+        EXPECT_EQ(monitor.current(), 0U);
+        EXPECT_EQ(monitor.alternativeTo(0), 1U);
+        monitor.onDataTimeout(0, {});
+    }
+    EXPECT_EQ(monitor.current(), 1U);
+}
+
+TEST(PathMonitor, TheOnlyPathIsUsedUntilTheEleventhTimeout)
+{
+    PathMonitor monitor;
+    monitor.onAcknowledged(monitor.add({}), {});
+    for (int timeout = 0; timeout < 11; timeout++) {
+        EXPECT_TRUE(monitor.isUsable(0));
+        EXPECT_FALSE(monitor.isPeerUnreachable());
+        monitor.onDataTimeout(0, {});
+    }
+    EXPECT_TRUE(monitor.isPeerUnreachable());
+}
+
+TEST(PathMonitor, ADeadSparePathDoesNotEndTheAssociation)
+{
+    PathMonitor monitor = twoPaths();
+    for (int timeout = 0; timeout < 50; timeout++)
+        monitor.onHeartbeatTimeout(1, {});
+    EXPECT_EQ(monitor.state(1), PathState::Inactive);
+    EXPECT_FALSE(monitor.isPeerUnreachable());
+}
+
+TEST(PathMonitor, AnUnconfirmedPathGetsNoData)
+{
+    PathMonitor monitor;
+    monitor.onAcknowledged(monitor.add({}), {});
+    monitor.setPrimary(monitor.add({}));
+    monitor.onDataTimeout(0, {});
+    EXPECT_EQ(monitor.current(), 0U);
+    EXPECT_FALSE(monitor.isUsable(1));
+    monitor.onAcknowledged(1, {});
+    EXPECT_EQ(monitor.current(), 1U);
+}
+
+TEST(Reassembly, AGapHoldsBackOnlyTheOrderedMessagesOfItsStream)
+{
+    Reassembly<int> buffer;
+    buffer.add({2, 0, 1, true, true, true, 10}, 2);
+    buffer.add({3, 1, 0, true, true, true, 10}, 3);
+    buffer.add({4, 0, 0, false, true, true, 10}, 4);
+    EXPECT_EQ(readAll(buffer), (std::vector{3, 4}));
+    buffer.add({1, 0, 0, true, true, true, 10}, 1);
+    EXPECT_EQ(readAll(buffer), (std::vector{1, 2}));
+    EXPECT_EQ(buffer.bytes(), 0);
+}
+
+TEST(Reassembly, ShuffledFragmentsGiveWholeMessagesInOrderAcrossAWrapOfTheSequenceNumber)
+{
+    std::mt19937 random(5);
+    Reassembly<int> buffer;
+    int64_t tsn = 1;
+    int expected = 0;
+    for (int base = 0; base < 70000; base += 50) {
+        std::vector<std::pair<DataHeader, int>> chunks;
+        for (int number = base; number < base + 50; number++)
+            for (int part = 0; part <= number % 3; part++)
+                chunks.push_back({{tsn++, 0, static_cast<uint16_t>(number), true, part == 0, part == number % 3, 7}, number});
+        std::shuffle(chunks.begin(), chunks.end(), random);
+        for (const auto& [header, number] : chunks)
+            buffer.add(header, number);
+        for (; buffer.canRead(); expected++) {
+            const auto message = buffer.read();
+            ASSERT_EQ(message.content, expected);
+            ASSERT_EQ(message.header.bytes, 7 * (expected % 3 + 1));
+        }
+    }
+    EXPECT_EQ(expected, 70000);
+}
+
+TEST(PartialReliability, SkipsAnAbandonedMessageButNoReliableOne)
+{
+    // Stream 0 has TSN 1 (reliable), 2 and 3 (one message, abandoned) and 4. The first two are lost.
+    AbandonedMessages abandoned;
+    abandoned.add({2, 3, 0, 1});
+    Reassembly<int> buffer;
+    buffer.add({3, 0, 1, true, false, true, 10}, 3);
+    buffer.add({4, 0, 2, true, true, true, 10}, 4);
+    EXPECT_FALSE(abandoned.forwardFrom(0));
+
+    buffer.add({1, 0, 0, true, true, true, 10}, 1);
+    const ForwardTsn forward = abandoned.forwardFrom(1).value_or(ForwardTsn{});
+    EXPECT_EQ(forward.newCumulativeTsn, 3);
+    buffer.skip(forward);
+    EXPECT_EQ(readAll(buffer), (std::vector{1, 4}));
+    EXPECT_EQ(buffer.bytes(), 0);
+    EXPECT_TRUE(abandoned.onCumulativeAck(4));
+    EXPECT_TRUE(abandoned.empty());
+}
+
+} // namespace tunnelsim::protocol
