@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from tunnelsim.curves import compute_curve
+from tunnelsim.description import PLACEHOLDER, column_pattern
 from tunnelsim.errors import UserError
 from tunnelsim.executor import execute
 from tunnelsim.plan import Request, Run, plan_runs
@@ -51,6 +53,7 @@ def run_study(
 
         finished = [run for run in runs if run.file_stem in recorded]
         table = _table(finished, [compute_metrics(recorded[run.file_stem].scalars, metrics) for run in finished], study)
+        curves = _curves(finished, study, reader, raw)
         manifest = Manifest(
             study=study.name,
             source=study.source,
@@ -61,25 +64,41 @@ def run_study(
             repeat=request.repeat,
             partial=request.is_partial,
             failed_runs=sorted(failures),
+            curves=list(curves),
             commit=current_commit(),
             **simulator.versions(),
         )
-        results = Results(manifest, table)
+        results = Results(manifest, table, curves)
         save_results(folder, results)
     return results
 
 
-def _table(runs: list[Run], rows: list[dict[str, float]], study: Study) -> pd.DataFrame:
+def _points(runs: list[Run]) -> pd.DataFrame:
     points = pd.DataFrame([{"config": run.config, **run.variables} for run in runs])
     points["repetition"] = [run.repetition for run in runs]
+    return points
+
+
+def _curves(runs: list[Run], study: Study, reader: ScaveReader, raw: Path) -> dict[str, pd.DataFrame]:
+    specs = study.description.curves
+    parts: dict[str, dict[int, pd.DataFrame]] = {name: {} for name in specs}
+    for index, run in enumerate(runs if specs else []):
+        vectors = reader.read_vectors(raw / f"{run.file_stem}.vec")
+        for name, curve in specs.items():
+            parts[name][index] = compute_curve(vectors, curve)
+    return {name: _points(runs).join(pd.concat(by_run).droplevel(1), how="inner") for name, by_run in parts.items()}
+
+
+def _table(runs: list[Run], rows: list[dict[str, float]], study: Study) -> pd.DataFrame:
+    points = _points(runs)
     values = pd.DataFrame(rows)
     columns: list[str] = []
     for name in study.metrics():
-        pattern = re.escape(name).replace(re.escape("{layer}"), r"\d+")
+        pattern = column_pattern(name)
         found = sorted(
             (column for column in values.columns if re.fullmatch(pattern, column)), key=lambda c: (len(c), c)
         )
-        columns += found or ([name] if name in study.description.columns and "{layer}" not in name else [])
+        columns += found or ([name] if name in study.description.columns and not PLACEHOLDER.search(name) else [])
     return pd.concat([points, values.reindex(columns=[name for name in columns if name not in points])], axis=1)
 
 

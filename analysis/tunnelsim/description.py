@@ -16,15 +16,23 @@ Where = dict[str, Value | list[Value]]
 """Selects runs: each variable must have the value, or one of the values."""
 
 
+PLACEHOLDER = re.compile(r"\{\w+\}")
+"""In a metric's name, such as `{layer}`: a module's index, counted from 1."""
+
+
+def column_pattern(metric_name: str) -> str:
+    """Matches the metric's columns, with the index as its group."""
+    return r"(\d+)".join(map(re.escape, PLACEHOLDER.split(metric_name)))
+
+
 class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Scalar(_Strict):
-    """A recorded scalar. `module` is a regular expression for the module's path below the network."""
+class _Recorded(_Strict):
+    """`module` is a regular expression for the module's path below the network."""
 
     module: str
-    scalar: str
 
     @field_validator("module")
     @classmethod
@@ -36,14 +44,31 @@ class Scalar(_Strict):
         return pattern
 
 
+class Scalar(_Recorded):
+    """A recorded scalar."""
+
+    scalar: str
+
+
 class Metric(Scalar):
-    """A column of runs.csv. With `{layer}` in its name, one column for each index that `module`'s group matches."""
+    """A column of runs.csv. With a placeholder in its name, one column for each index that `module`'s group matches."""
 
     label: str
     scale: float = 1
     per: Scalar | None = None
     combine: Literal["sum", "mean", "min", "max"] = "sum"
     only_if: str | None = None
+
+
+class Curve(_Recorded):
+    """A table beside runs.csv, from a recorded vector: the share of its values up to x, or their sum per second at x."""
+
+    kind: Literal["distribution", "rate"]
+    vector: str
+    x: str
+    y: str
+    step: float = Field(gt=0)
+    scale: float = 1
 
 
 class _Figure(_Strict):
@@ -72,6 +97,17 @@ class HeatMap(_Figure):
     y: str
     value: str
     rows: str | None = None
+
+
+class CurveFigure(_Figure):
+    """One of the study's curves."""
+
+    kind: Literal["curves"]
+    curve: str
+    series: str | None = None
+
+
+AnyFigure = LineFigure | HeatMap | CurveFigure
 
 
 class Difference(_Strict):
@@ -131,8 +167,18 @@ class Description(_Strict):
     columns: list[str] = []
     metrics: dict[str, Metric] = {}
     labels: dict[str, str] = {}
-    figures: list[Annotated[LineFigure | HeatMap, Field(discriminator="kind")]] = []
+    curves: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Curve] = {}
+    figures: list[Annotated[AnyFigure, Field(discriminator="kind")]] = []
     claims: list[Claim] = []
+
+    @model_validator(mode="after")
+    def _curves_exist(self) -> Description:
+        if "runs" in self.curves:
+            raise ValueError("a curve cannot be called runs: its table would replace runs.csv")
+        for figure in self.figures:
+            if isinstance(figure, CurveFigure) and figure.curve not in self.curves:
+                raise ValueError(f"the figure {figure.name!r} needs [curves.{figure.curve}]")
+        return self
 
 
 def read_description(path: Path) -> Description:

@@ -12,7 +12,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tunnelsim.description import Metric, Scalar
+from tunnelsim.curves import Vectors
+from tunnelsim.description import PLACEHOLDER, Metric, Scalar
 from tunnelsim.errors import UserError
 from tunnelsim.simulator import Simulator
 
@@ -59,6 +60,16 @@ class ScaveReader:
                 parameters[f"{row.module}.{row.name}"] = str(row.value)
         return Recorded(scalars, parameters)
 
+    def read_vectors(self, path: Path) -> Vectors:
+        """One run's file, which does not exist if the run recorded no vector."""
+        if not path.exists():
+            return {}
+        table = self._results.read_result_files([str(path)])
+        return {
+            (row.module.partition(".")[2], row.name): (row.vectime, row.vecvalue)
+            for row in table[table["type"] == "vector"].itertuples()
+        }
+
 
 def compute_metrics(scalars: dict[tuple[str, str], float], metrics: dict[str, Metric]) -> dict[str, float]:
     """A metric that the run did not reach is NaN. One whose module does not exist in the run is left out."""
@@ -80,5 +91,5 @@ def _matching(scalars: dict[tuple[str, str], float], wanted: Scalar, name: str) 
     by_column = defaultdict(list)
     for (module, scalar), value in scalars.items():
         if scalar == wanted.scalar and (match := re.fullmatch(wanted.module, module)):
-            by_column[name.replace("{layer}", str(int(match[1]) + 1)) if "{layer}" in name else name].append(value)
+            by_column[PLACEHOLDER.sub(str(int(match[1]) + 1), name) if PLACEHOLDER.search(name) else name].append(value)
     return by_column

@@ -1,9 +1,9 @@
-"""The stored results of a study: DIR/<study>/runs.csv and manifest.json. Reading them needs no simulator."""
+"""The stored results of a study: DIR/<study>/runs.csv, its curves and manifest.json. They need no simulator."""
 
 from __future__ import annotations
 
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -35,19 +35,22 @@ class Manifest(_Versioned):
     commit: str
     omnetpp: str
     inet: str
+    curves: list[str] = []
 
 
 @dataclass(frozen=True)
 class Results:
-    """One study's table."""
+    """One study's tables."""
 
     manifest: Manifest
     runs: pd.DataFrame
+    curves: dict[str, pd.DataFrame] = field(default_factory=dict)
 
 
 def save_results(folder: Path, results: Results) -> None:
-    """Writes both files."""
-    results.runs.to_csv(folder / "runs.csv", index=False, float_format="%.8g", lineterminator="\n")
+    """Writes the tables and the manifest."""
+    for name, table in {"runs": results.runs, **results.curves}.items():
+        table.to_csv(folder / f"{name}.csv", index=False, float_format="%.8g", lineterminator="\n")
     (folder / "manifest.json").write_text(results.manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
@@ -59,16 +62,22 @@ def load_results(folder: Path) -> Results:
             raise UserError(f"{folder} has result format {version}; this tunnelsim reads up to {FORMAT_VERSION}.")
         manifest = Manifest.model_validate_json(text)
         # Only an empty cell is missing: "null" and "None" are words that a variable may have.
-        runs = pd.read_csv(folder / "runs.csv", keep_default_na=False, na_values=[""], true_values=[], false_values=[])
+        tables = {
+            name: pd.read_csv(
+                folder / f"{name}.csv", keep_default_na=False, na_values=[""], true_values=[], false_values=[]
+            )
+            for name in ("runs", *manifest.curves)
+        }
     except FileNotFoundError as error:
         raise UserError(
             f"No results in {folder}: {Path(error.filename).name} is missing. Run the study first."
         ) from error
     except (ValidationError, ValueError) as error:
         raise UserError(f"The results in {folder} are damaged: {error}") from error
-    if missing := [column for column in ("config", *manifest.variables, "repetition") if column not in runs]:
-        raise UserError(f"{folder / 'runs.csv'} lacks the columns {', '.join(missing)}. Is it still comma-separated?")
-    return Results(manifest, runs)
+    for name, table in tables.items():
+        if missing := [column for column in ("config", *manifest.variables, "repetition") if column not in table]:
+            raise UserError(f"{folder / name}.csv lacks the columns {', '.join(missing)}. Is it still comma-separated?")
+    return Results(manifest, tables.pop("runs"), tables)
 
 
 def result_folders(out: Path) -> list[Path]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from tunnelsim.description import Description, Metric, read_description
+from tunnelsim.description import PLACEHOLDER, Description, Metric, column_pattern, read_description
 from tunnelsim.errors import UserError
 from tunnelsim.inifile import IniFile
 from tunnelsim.paths import SIMULATIONS
@@ -57,9 +58,8 @@ class Study:
         """A variable's or metric's name for an axis."""
         labels = _catalogue().labels | self.description.labels
         for name, metric in (_catalogue().metrics | self.description.metrics).items():
-            layer = column.removeprefix(name.partition("{layer}")[0]).removesuffix(name.partition("{layer}")[2])
-            if name.replace("{layer}", layer) == column:
-                return labels.get(column, metric.label.replace("{layer}", layer))
+            if match := re.fullmatch(column_pattern(name), column):
+                return labels.get(column, PLACEHOLDER.sub("".join(match.groups()), metric.label))
         return labels.get(column, column)
 
 

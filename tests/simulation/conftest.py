@@ -1,7 +1,9 @@
 import itertools
+import re
 import subprocess
 import textwrap
 from dataclasses import dataclass
+from functools import partial
 
 import pytest
 
@@ -17,6 +19,13 @@ network = tunnelsim.networks.HostToHost
 *.server.numApps = 1
 *.server.app[*].typename = "BulkServer"
 """
+APPS = r"\w+\.app\[\d+\]\.payload"
+FORWARDING = """
+network = tunnelsim.networks.SshForwarding
+*.datarate = 10Mbps
+*.delay = 10ms
+*.client.app[*].payload.count = 300
+"""
 
 
 @dataclass
@@ -31,20 +40,35 @@ class Run:
     def received(self, scalar, host="server"):
         return self[f"{host}.app[0].payload", scalar]
 
+    def total(self, module, scalar):
+        """The sum over the modules that match a regular expression, of which there must be one."""
+        values = [
+            value for (path, name), value in self.scalars.items() if name == scalar and re.fullmatch(module, path)
+        ]
+        assert values, (module, scalar)
+        return sum(values)
+
+    def on_link(self, index):
+        return self[f"link[{index}].a$i.forward", "wireBytes:sum"]
+
+    def assert_intact(self, messages):
+        """The MessageReceivers got so many in all, each once, in order and as it was sent."""
+        faults = {name: self.total(APPS, f"{name}:count") for name in ("duplicates", "misordered", "altered")}
+        assert faults == dict.fromkeys(faults, 0)
+        assert self.total(APPS, "bytesRead:count") == messages
+
     def wire_bytes(self, direction="forward"):
         return self[f"link.{'a' if direction == 'forward' else 'b'}$i.{direction}", "wireBytes:sum"]
 
 
 @pytest.fixture
 def opp_run(simulator, tmp_path):
-    """Runs ini settings, which go before those of one 300 kB transfer and so win over them."""
+    """Runs ini settings, which go before those of a base and so win over them."""
     counter = itertools.count()
 
-    def run(settings):
+    def run(settings, base):
         ini = tmp_path / f"run{next(counter)}.ini"
-        ini.write_text(
-            f"[Config Test]\n{textwrap.dedent(settings)}\n[General]{ONE_TRANSFER}include {ROOT}/ini/common.ini\n"
-        )
+        ini.write_text(f"[Config Test]\n{textwrap.dedent(settings)}\n[General]{base}include {ROOT}/ini/common.ini\n")
         sca = ini.with_suffix(".sca")
         command = [*simulator.command(), "-u", "Cmdenv", "-f", ini, "-c", "Test", f"--output-scalar-file={sca}"]
         return subprocess.run(command, capture_output=True, text=True, timeout=600, cwd=tmp_path), sca
@@ -54,8 +78,8 @@ def opp_run(simulator, tmp_path):
 
 @pytest.fixture
 def simulate(simulator, opp_run):
-    def run(settings=""):
-        process, sca = opp_run(settings)
+    def run(settings="", base=ONE_TRANSFER):
+        process, sca = opp_run(settings, base)
         output = process.stdout + process.stderr
         assert process.returncode == 0, output
         assert "undisposed object" not in output, output
@@ -68,9 +92,20 @@ def simulate(simulator, opp_run):
 def refusal(opp_run):
     """The error message of settings that must not run."""
 
-    def run(settings):
-        process, _ = opp_run(settings)
+    def run(settings, base=ONE_TRANSFER):
+        process, _ = opp_run(settings, base)
         assert process.returncode == 1, process.stdout
         return error_text(process.stdout + process.stderr)
 
     return run
+
+
+@pytest.fixture
+def forward(simulate):
+    """Like `simulate`, but 300 messages through SSH over SCTP."""
+    return partial(simulate, base=FORWARDING)
+
+
+@pytest.fixture
+def forwarding_refusal(refusal):
+    return partial(refusal, base=FORWARDING)

@@ -25,10 +25,42 @@ CASES = {
     "no ping interval": ('*.client.app[0].typename = "Pinger"\n**.interval = 0s', "interval", "above 0s"),
 }
 
+FORWARDS = "*.client.ssh.payload.localForwards = "
+FORWARDING_CASES = {
+    "unknown scheduler": ('**.ssh.carrier.scheduler = "lottery"', "scheduler", "lottery", "fair_bandwidth"),
+    "no link": ("*.links = 0", ".links = 0", "from 1"),
+    "no stream": ("**.ssh.carrier.streams = 0", "streams = 0", "from 1"),
+    "message above the window": ('*.forwarded = "sctp"\n**.payload.size = 1MiB', "size", "receive window"),
+    "packet above the window": ("**.arwnd = 16384\n**.maxPacketSize = 32KiB", "maxPacketSize", "receive window"),
+    "tiny window": ("**.sctp.arwnd = 2000", "arwnd = 2000", "from 8192"),
+    "INET's scheduler": ("**.sctp.ssModule = 10", "ssModule = 10", "own scheduler"),
+    "INET's fragment size": ("**.sctp.fragPoint = 9000", "fragPoint", "MTU"),
+    "INET's AUTH": ("**.sctp.auth = true", "auth = true", "left unset"),
+    "no retransmission": ("**.sctp.assocMaxRetrans = 0", "assocMaxRetrans = 0", "from 1"),
+    "INET's SCTP": ('**.sctp.typename = "Sctp"', "TunnelSctp"),
+    "no SCTP": ("**.hasSctp = false", "hasSctp"),
+    "another host's address": ('*.client.ssh.carrier.localAddresses = "server%ppp0"', "localAddresses", "this host"),
+    "unknown cipher": ('**.cipher = "rot13"', "cipher", "rot13", "aes128-ctr"),
+    "SSH over UDP": ('**.ssh.carrier.typename = "UdpCarrier"', "reliable and ordered"),
+    "weighted TCP": ('*.carrier = "tcp"\n**.weighted = true', "weighted", "SCTP"),
+    "saturated UDP": ('*.forwarded = "udp"', "interval", "back-pressure"),
+    "unknown key": (FORWARDS + "[{port: 1, toPort: 2, prio: 1}]", "localForwards", "`prio`", "priority"),
+    "no destination": (FORWARDS + "[{port: 1}]", "`toPort` is missing"),
+    "unreliable TCP": (FORWARDS + "[{port: 1, toPort: 2, maxRetransmissions: 0}]", "maxRetransmissions", "TCP"),
+    "one port twice": (FORWARDS + "[{port: 1, toPort: 2, count: 2}, {port: 2, toPort: 5}]", "port 2 is already"),
+}
+
+
+def assert_names(message, expected):
+    assert " at t=" not in message
+    assert [part for part in expected if part not in message] == [], message
+
 
 @pytest.mark.parametrize("case", CASES)
 def test_is_refused_before_the_first_event_with_the_setting_and_what_is_allowed(refusal, case):
-    settings, *expected = CASES[case]
-    message = refusal(settings)
-    assert " at t=" not in message
-    assert [part for part in expected if part not in message] == [], message
+    assert_names(refusal(CASES[case][0]), CASES[case][1:])
+
+
+@pytest.mark.parametrize("case", FORWARDING_CASES)
+def test_the_same_for_ssh_and_sctp(forwarding_refusal, case):
+    assert_names(forwarding_refusal(FORWARDING_CASES[case][0]), FORWARDING_CASES[case][1:])

@@ -118,7 +118,8 @@ TEST(Reassembly, ShuffledFragmentsGiveWholeMessagesInOrderAcrossAWrapOfTheSequen
         std::vector<std::pair<DataHeader, int>> chunks;
         for (int number = base; number < base + 50; number++)
             for (int part = 0; part <= number % 3; part++)
-                chunks.push_back({{tsn++, 0, static_cast<uint16_t>(number), true, part == 0, part == number % 3, 7}, number});
+                chunks.push_back(
+                    {{tsn++, 0, static_cast<uint16_t>(number), true, part == 0, part == number % 3, 7}, number});
         std::shuffle(chunks.begin(), chunks.end(), random);
         for (const auto& [header, number] : chunks)
             buffer.add(header, number);

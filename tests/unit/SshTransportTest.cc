@@ -54,7 +54,8 @@ TEST(SshPacket, SizesEqualOpenSshs)
     const std::vector<Row> rows = readMeasured("ssh_packet_sizes.csv");
     ASSERT_EQ(rows.size(), 16U);
     for (const Row& row : rows) {
-        const PacketFormat format{&findCipher(row.at("cipher")), &findMac(row.at("mac") == "implicit" ? "none" : row.at("mac"))};
+        const PacketFormat format{&findCipher(row.at("cipher")),
+                                  &findMac(row.at("mac") == "implicit" ? "none" : row.at("mac"))};
         EXPECT_EQ(format.wireBytes(9 + std::stoi(row.at("channel_data_bytes"))), std::stoi(row.at("wire_bytes")))
             << row.at("cipher") << " " << row.at("mac") << " " << row.at("channel_data_bytes");
     }

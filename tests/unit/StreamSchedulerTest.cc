@@ -153,7 +153,8 @@ TEST(StreamScheduler, EverySchedulerSendsEachMessageOnceAndInItsStreamsOrder)
         uint64_t completed = 0;
         for (int step = 0; step < 5000 || sender.queues.unsentBytes() > 0; step++) {
             if (step < 5000 && random() % 3 == 0)
-                sender.write(static_cast<int>(random() % 6), 1 + static_cast<int64_t>(random() % 5000), static_cast<int>(random() % 3));
+                sender.write(static_cast<int>(random() % 6), 1 + static_cast<int64_t>(random() % 5000),
+                             static_cast<int>(random() % 3));
             if (sender.queues.shouldPreempt())
                 sender.queues.rewind();
             if (const auto fragment = sender.send(random() % 2 == 0); fragment && fragment->isLast()) {

@@ -13,7 +13,8 @@ module Stack like IApp
 {
     parameters:
         string remoteAddress = default(""); // where a client connects to
-        int port = default(5201); // the server's port
+        int firstPort = default(0); // above 0, each application of a vector has a port of its own, counted from this one
+        int port = default(firstPort > 0 ? firstPort + index : 5201); // the server's port
         @display("i=block/layer;bgb=320,380");
     gates:
         input socketIn;

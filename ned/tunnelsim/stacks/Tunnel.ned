@@ -26,6 +26,7 @@ module Tunnel extends Stack
         payload.queueCapacity = default(this.queueCapacity);
         security.typename = default("Tls");
         security.suite = default(this.suite);
+        security.keepBoundaries = default(true); // if it is SSH
         carrier.pollBeforeWrite = default(true); // as socat does
         carrier.nagle = default(this.nagle);
 }

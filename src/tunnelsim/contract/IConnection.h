@@ -14,6 +14,14 @@ struct Delivery {
     std::optional<int> maxRetransmissions;
     /// SCTP's payload protocol identifier.
     uint32_t protocolId = 0;
+    /// For the schedulers that use them. Priority 0 is the most important.
+    int priority = 0;
+    double weight = 1;
+};
+
+/// A message that derives from this is told when the carrier first sends its last byte.
+struct SendTime {
+    mutable simtime_t firstSentAt;
 };
 
 /// One conversation between two payloads, as the layer above sees it. Carriers and security layers both provide it,
@@ -30,7 +38,7 @@ class IConnection {
         virtual void onOpened() {}
         /// One message, or the next bytes if the transport keeps no boundaries.
         virtual void onReceived(const ChunkPtr& data, const Delivery& delivery) = 0;
-        /// isWritable() was false and is true again.
+        /// isWritable() or hasRoomFor() was false and is true again.
         virtual void onWritable() {}
         /// isAllAcknowledged() was false and is true again.
         virtual void onAllAcknowledged() {}
@@ -44,9 +52,18 @@ class IConnection {
 
     /// Back-pressure: a writer stops while this is false. It is false before onOpened() and after close().
     virtual bool isWritable() const = 0;
+    /// Stricter than isWritable() where part of the buffer is kept for important messages.
+    virtual bool hasRoomFor(const Delivery& /*delivery*/) const { return isWritable(); }
     /// Takes the message whole, even beyond the buffer's limit, so that a handshake never has to wait.
     virtual void send(const ChunkPtr& data, const Delivery& delivery) = 0;
     virtual bool isAllAcknowledged() const = 0;
+
+    /// What waits in one stream's queue. A writer that refills the shortest queue leaves the order to the scheduler.
+    virtual int64_t unsentBytes(int /*stream*/) const { return 0; }
+    /// The longest message that fits one packet, once the connection is open; 0 if that does not matter.
+    virtual int64_t packetBytes() const { return 0; }
+    /// Asks for the share of a bottleneck that so many connections would get. See Service::weighted.
+    virtual void setFlows(int /*flows*/) {}
 
     /// Back-pressure on the peer: while false, data stays in the carrier and its window closes.
     virtual void setReceiving(bool receiving) = 0;

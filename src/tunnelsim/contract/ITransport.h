@@ -13,7 +13,12 @@ struct Service {
     bool ordered = true;
     /// The longest message that arrives in one piece; 0 for a byte stream.
     int64_t maxMessageBytes = 0;
+    /// A longer write could never be delivered. The cause completes an error message.
+    int64_t maxWriteBytes = std::numeric_limits<int64_t>::max();
+    const char *writeLimitCause = "";
     int streams = 1;
+    /// Whether IConnection::setFlows() has an effect.
+    bool weighted = false;
 };
 
 /// A carrier or security module, which makes connections for the module above it. Addresses and ports are the
@@ -22,6 +27,8 @@ class ITransport {
   public:
     /// Returns the listener for a connection that is not yet open, or null to refuse it.
     using Acceptor = std::function<IConnection::IListener *(IConnection&)>;
+
+    static constexpr const char *DESCRIPTION = "a carrier or a security layer";
 
     virtual ~ITransport() = default;
 
@@ -32,12 +39,12 @@ class ITransport {
 };
 
 /// The transport at the other end of a module's `lower` gate.
-inline ITransport& transportBelow(cModule *module, const char *gateName = "lower")
+template <typename Transport = ITransport> Transport& transportBelow(cModule *module, const char *gateName = "lower")
 {
     cModule *below = module->gateHalf(gateName, cGate::OUTPUT)->getPathEndGate()->getOwnerModule();
-    auto *transport = dynamic_cast<ITransport *>(below);
+    auto *transport = dynamic_cast<Transport *>(below);
     if (transport == nullptr)
-        throw cRuntimeError("The gate %s must lead to a carrier or a security layer, not to %s", gateName,
+        throw cRuntimeError("The gate %s must lead to %s, not to %s", gateName, Transport::DESCRIPTION,
                             below->getFullPath().c_str());
     return *transport;
 }

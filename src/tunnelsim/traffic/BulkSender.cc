@@ -31,6 +31,12 @@ class BulkSender : public SimpleModule, private IConnection::IListener {
         size = par("size").intValue() == -1 ? -1 : intInRange(par("size"), 1, int64_t{1} << 50);
         duration = positiveTimeParameter(par("duration"));
         writeSize = intInRange(par("writeSize"), 1, 1 << 30);
+        const Service service = transportBelow(this).service();
+        if (!service.reliable || !service.ordered)
+            throw cRuntimeError("A bulk transfer needs a carrier that is reliable and ordered. Use a MessageSender");
+        if (writeSize > service.maxWriteBytes)
+            refuse(par("writeSize"),
+                   "must be at most " + std::to_string(service.maxWriteBytes) + "B, " + service.writeLimitCause);
         startTimer = new cMessage("start");
         stopTimer = new cMessage("stop");
         scheduleAtStartTime(this, milestone, startTimer);

@@ -1,7 +1,5 @@
 #include "tunnelsim/carrier/tcp/TcpCarrier.h"
 
-#include "tunnelsim/common/IpParameters.h"
-
 #include <inet/common/ModuleAccess.h>
 #include <inet/common/packet/Message.h>
 #include <inet/common/socket/SocketTag_m.h>
@@ -12,13 +10,9 @@ Define_Module(TcpCarrier);
 
 void TcpCarrier::initialize(int stage)
 {
-    SimpleModule::initialize(stage);
-    // A mistake should not wait for the first connection. Only a server has no address.
-    if (stage == INITSTAGE_APPLICATION_LAYER && !par("remoteAddress").stdstringValue().empty())
-        addressParameter(par("remoteAddress"));
+    Carrier::initialize(stage);
     if (stage != INITSTAGE_LOCAL)
         return;
-    port = static_cast<int>(intInRange(par("port"), 1, 65535));
     cModule *node = getContainingNode(this);
     tcp = dynamic_cast<TunnelTcp *>(node->getSubmodule("tcp"));
     if (tcp == nullptr)
@@ -26,25 +20,27 @@ void TcpCarrier::initialize(int stage)
                             node->getFullPath().c_str());
 }
 
-IConnection& TcpCarrier::connect(IConnection::IListener& listener)
+IConnection& TcpCarrier::connectTo(const Destination& destination, IConnection::IListener& listener)
 {
     Enter_Method("connect");
-    const L3Address address = addressParameter(par("remoteAddress"));
     TcpCarrierConnection& connection = add(std::make_unique<TcpSocket>());
     connection.setListener(listener);
     connection.socket().setAutoRead(false);
-    connection.socket().connect(address, port);
+    connection.socket().connect(destination.addresses.front(), destination.port);
     return connection;
 }
 
-void TcpCarrier::listen(Acceptor newAcceptor)
+void TcpCarrier::listenOn(int port, Acceptor acceptor)
 {
     Enter_Method("listen");
-    acceptor = std::move(newAcceptor);
-    listeningSocket.setOutputGate(gate("socketOut"));
-    listeningSocket.setAutoRead(false);
-    listeningSocket.bind(port);
-    listeningSocket.listen();
+    auto listener = std::make_unique<Listener>();
+    listener->acceptor = std::move(acceptor);
+    TcpSocket& socket = listener->socket;
+    socket.setOutputGate(gate("socketOut"));
+    socket.setAutoRead(false);
+    socket.bind(port);
+    socket.listen();
+    listenersBySocketId[socket.getSocketId()] = std::move(listener);
 }
 
 TcpCarrierConnection& TcpCarrier::add(std::unique_ptr<TcpSocket> socket)
@@ -55,12 +51,12 @@ TcpCarrierConnection& TcpCarrier::add(std::unique_ptr<TcpSocket> socket)
     return *connection;
 }
 
-void TcpCarrier::accept(TcpAvailableInfo *offer)
+void TcpCarrier::accept(Listener& listener, TcpAvailableInfo *offer)
 {
-    listeningSocket.accept(offer->getNewSocketId());
+    listener.socket.accept(offer->getNewSocketId());
     TcpCarrierConnection& connection = add(std::make_unique<TcpSocket>(offer));
-    if (IConnection::IListener *listener = acceptor(connection))
-        connection.setListener(*listener);
+    if (IConnection::IListener *user = listener.acceptor(connection))
+        connection.setListener(*user);
     else {
         connection.socket().abort();
         connectionsBySocketId.erase(offer->getNewSocketId());
@@ -74,12 +70,13 @@ void TcpCarrier::handleMessage(cMessage *message)
         connection = static_cast<TcpCarrierConnection *>(message->getContextPointer());
     else {
         const std::unique_ptr<Indication> indication(check_and_cast<Indication *>(message));
+        const int socketId = indication->getTag<SocketInd>()->getSocketId();
         if (indication->getKind() == TCP_I_AVAILABLE) {
-            accept(check_and_cast<TcpAvailableInfo *>(indication->getControlInfo()));
+            accept(*listenersBySocketId.at(socketId), check_and_cast<TcpAvailableInfo *>(indication->getControlInfo()));
             return;
         }
         // TCP may still report on a connection that was closed or refused.
-        const auto it = connectionsBySocketId.find(indication->getTag<SocketInd>()->getSocketId());
+        const auto it = connectionsBySocketId.find(socketId);
         if (it == connectionsBySocketId.end())
             return;
         connection = it->second.get();

@@ -3,6 +3,7 @@
 #include "tunnelsim/carrier/tcp/IndexedReceiveQueue.h"
 #include "tunnelsim/carrier/tcp/IndexedSendQueue.h"
 #include "tunnelsim/carrier/tcp/TcpLifecycle.h"
+#include "tunnelsim/contract/IConnection.h"
 #include "tunnelsim/protocol/tcp/AckPolicy.h"
 #include "tunnelsim/protocol/tcp/ReceiveBuffer.h"
 
@@ -74,6 +75,8 @@ class TunnelTcpConnection : public TcpLifecycle {
     protocol::SackReporter sackReporter;
     cMessage *timer = nullptr;
     IUser *user = nullptr;
+    /// Messages with a SendTime, and the offsets of their ends.
+    std::deque<std::pair<int64_t, ChunkPtr>> awaitingSendTime;
 
     uint32_t lastEchoOnData = 0;
     bool dontFragment = false;

@@ -50,7 +50,8 @@ template <typename Content> class Reassembly {
     /// RFC 3758, section 3.6.
     void skip(const ForwardTsn& forward)
     {
-        for (auto run = runs.begin(); run != runs.end() && run->first <= forward.newCumulativeTsn; run = runs.erase(run))
+        for (auto run = runs.begin(); run != runs.end() && run->first <= forward.newCumulativeTsn;
+             run = runs.erase(run))
             heldBytes -= run->second.message.header.bytes;
         for (const auto& [id, ssn] : forward.lastSsnByStream) {
             Stream& stream = streams[id];

@@ -42,11 +42,8 @@ constexpr KeyExchange KEY_EXCHANGES[] = {
 };
 
 constexpr Key KEYS[] = {
-    {"ed25519", 11, 51, 83},
-    {"ecdsa-256", 19, 104, 100},
-    {"rsa-2048", 12, 279, 276},
-    {"rsa-3072", 12, 407, 404},
-    {"rsa-4096", 12, 535, 532},
+    {"ed25519", 11, 51, 83},    {"ecdsa-256", 19, 104, 100}, {"rsa-2048", 12, 279, 276},
+    {"rsa-3072", 12, 407, 404}, {"rsa-4096", 12, 535, 532},
 };
 
 template <typename Algorithm, size_t N> const Algorithm& find(const Algorithm (&all)[N], const std::string& name)

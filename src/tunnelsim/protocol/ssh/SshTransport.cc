@@ -105,7 +105,8 @@ void Transport::onAuthentication(Type type)
         break;
     case Type::UserAuthPkOk:
         send(Type::UserAuthRequest, AUTHENTICATION_HEADER + text("publickey-hostbound-v00@openssh.com") + 1 + keyBytes +
-                                        stringBytes(settings.hostKey->publicKeyBytes) + stringBytes(key.signatureBytes));
+                                        stringBytes(settings.hostKey->publicKeyBytes) +
+                                        stringBytes(key.signatureBytes));
         break;
     case Type::UserAuthRequest:
         authenticated = ++authenticationRequests == 3;

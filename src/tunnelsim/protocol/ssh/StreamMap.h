@@ -8,7 +8,8 @@
 namespace tunnelsim::protocol::ssh {
 
 /// Maps channels, and the streams of forwarded associations, onto the carrier's streams (Seggelmann, figure 8.9).
-/// Each takes the least used one and keeps it. Stream 0 is left to what belongs to no channel, unless it is the only one.
+/// Each takes the least used one and keeps it. Stream 0 is left to what belongs to no channel, unless it is the only
+/// one.
 class StreamMap {
   public:
     explicit StreamMap(int streams) : users(streams) {}

@@ -1,0 +1,33 @@
+"""Turns the vectors of one run into the points of a distribution or a time series."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tunnelsim.description import Curve
+
+Vectors = dict[tuple[str, str], tuple[NDArray[np.float64], NDArray[np.float64]]]
+"""Times and values, by module and name."""
+
+
+def compute_curve(vectors: Vectors, curve: Curve) -> pd.DataFrame:
+    """The columns `curve.x` and `curve.y`, from the vectors of all modules that match."""
+    found = [
+        vector
+        for (module, name), vector in vectors.items()
+        if name == curve.vector and re.fullmatch(curve.module, module)
+    ]
+    times, values = (np.concatenate([np.empty(0), *(vector[part] for vector in found)]) for part in (0, 1))
+    if values.size == 0:
+        return pd.DataFrame({curve.x: [], curve.y: []})
+    if curve.kind == "rate":
+        sums = np.bincount((times / curve.step).astype(int), values * curve.scale)
+        return pd.DataFrame({curve.x: np.arange(sums.size) * curve.step, curve.y: sums / curve.step})
+    # Rounded first, so that a value on a step's edge stays there.
+    steps, counts = np.unique(np.ceil(np.round(values * curve.scale / curve.step, 9)), return_counts=True)
+    shares = np.round(100 * np.cumsum(counts) / values.size, 3)
+    return pd.DataFrame({curve.x: np.append(steps[0] - 1, steps) * curve.step, curve.y: np.append(0, shares)})

@@ -1,0 +1,43 @@
+"""Distributions and time series, averaged over the repetitions."""
+
+from __future__ import annotations
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from tunnelsim.description import Curve, CurveFigure
+from tunnelsim.plots.style import add_legend, panel_title, series_styles
+from tunnelsim.study import Study
+from tunnelsim.tables import combinations, describe, select
+
+
+def draw_curves(study: Study, spec: CurveFigure, points: pd.DataFrame, unplaced: list[str]) -> Figure:
+    """`unplaced` variables become further series."""
+    curve = study.description.curves[spec.curve]
+    panels = combinations(points, [spec.columns] if spec.columns else [])
+    series = combinations(points, ([spec.series] if spec.series else []) + unplaced)
+    styles = [style | {"marker": "none"} for style in series_styles(len(series))]
+    figure = Figure(figsize=(max(5.5, 3.1 * len(panels)), 3.2), layout="constrained")
+    for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False, sharey=True)[0], panels, strict=True):
+        means = [mean_curve(select(points, panel | where), curve) for where in series]
+        for mean, style in zip(means, styles, strict=True):
+            axes.plot(mean.index, mean, drawstyle="steps-post", linewidth=1.2, **style)
+        axes.set(xlabel=study.label(curve.x), title=panel_title(study, panel))
+        axes.grid(linewidth=0.4, alpha=0.5)
+        axes.set_xlim(left=0)
+        if curve.kind == "distribution":
+            # The last half percent, such as the messages that waited for a timeout, would squeeze the rest.
+            axes.set_xlim(right=1.15 * max((mean >= 99.5).idxmax() for mean in means if not mean.empty))
+    figure.axes[0].set_ylabel(study.label(curve.y))
+    figure.axes[0].set_ylim(bottom=0)
+    add_legend(
+        figure, [Line2D([], [], label=describe(where), **style) for where, style in zip(series, styles, strict=True)]
+    )
+    return figure
+
+
+def mean_curve(points: pd.DataFrame, curve: Curve) -> pd.Series[float]:
+    """A distribution is stored only where it rises, and a time series only until its last value."""
+    by_run = points.pivot_table(index=curve.x, columns=["config", "repetition"], values=curve.y)
+    return (by_run.ffill() if curve.kind == "distribution" else by_run).fillna(0).mean(axis=1)

@@ -1,0 +1,127 @@
+"""Means over a variable, with their intervals: lines, or bars if the variable's values are words."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from tunnelsim.description import LineFigure, Where
+from tunnelsim.plots.style import add_legend, panel_title, series_styles
+from tunnelsim.study import Study
+from tunnelsim.tables import combinations, describe, estimate, format_number, levels, read_measured, select
+
+_HATCHES = ("", "//", "..", "xx", "--")
+
+
+def draw_lines(study: Study, spec: LineFigure, runs: pd.DataFrame, unplaced: list[str], fixed: Where) -> Figure:
+    """`unplaced` variables become further series; `fixed` ones select the measurements."""
+    panels = combinations(runs, [spec.columns] if spec.columns else [])
+    series = combinations(runs, ([spec.series] if spec.series else []) + unplaced)
+    measured = [select(read_measured(study.ini_path.parent / name), fixed) for name in spec.measured]
+    side_by_side = len(panels) == 1
+    shape = (1, len(spec.y)) if side_by_side else (len(spec.y), len(panels))
+    figure = Figure(figsize=(max(5.5, 3.1 * shape[1]), 2.6 * shape[0] + 0.6), layout="constrained")
+    grid = figure.subplots(*shape, squeeze=False, sharey=False if side_by_side else "row")
+    styles = series_styles(len(series))
+    words = [] if pd.api.types.is_numeric_dtype(runs[spec.x]) else levels(runs, spec.x)
+    drew_measured = False
+    for row, metric in enumerate(spec.y):
+        for column, panel in enumerate(panels):
+            axes = grid[0][row] if side_by_side else grid[row][column]
+            if words:
+                _plot_bars(axes, [select(runs, panel | where) for where in series], spec.x, words, metric)
+            for where, style in [] if words else zip(series, styles, strict=True):
+                _plot_means(axes, select(runs, panel | where), spec.x, metric, markersize=3.5, **style)
+                for table in measured:
+                    points = select(table, panel | where)
+                    if metric in points and not points.empty and _describes(table, spec, fixed | panel | where):
+                        drew_measured = True
+                        hollow = style | {"linestyle": "none", "markerfacecolor": "none", "alpha": 0.75}
+                        _plot_ranges(axes, points, spec.x, metric, markersize=8, **hollow)
+            axes.set(xlabel=study.label(spec.x), title=panel_title(study, panel) if row == 0 else "")
+            axes.set_ylabel(study.label(metric) if column == 0 else "")
+            _scale(axes, levels(runs, spec.x), logarithmic=metric in spec.log_y)
+    for axes in figure.axes:
+        if axes.get_yscale() == "linear":
+            axes.set_ylim(0, 1.07 * max(_peak(other) for other in axes.get_shared_y_axes().get_siblings(axes)) or 1)
+
+    handles: list[Artist] = [
+        Patch(facecolor=style["color"], hatch=_HATCHES[index % len(_HATCHES)], label=describe(where))
+        if words
+        else Line2D([], [], markersize=3.5, label=describe(where) or "simulated", **style)
+        for index, (where, style) in enumerate(zip(series, styles, strict=True))
+    ]
+    if drew_measured:
+        handles.append(
+            Line2D([], [], color="0.3", marker="o", ms=8, mfc="none", ls="none", label="measured, with range")
+        )
+    add_legend(figure, handles)
+    return figure
+
+
+def _describes(measured: pd.DataFrame, spec: LineFigure, shown: Where) -> bool:
+    """What the measurements have no column for, such as the kind of TCP, must be as the figure first had it."""
+    return not select(
+        pd.DataFrame([shown]), {name: v for name, v in spec.where.items() if name not in measured}
+    ).index.empty
+
+
+def _plot_means(axes: Axes, table: pd.DataFrame, x: str, metric: str, **style: object) -> None:
+    xs = levels(table, x)
+    estimates = [estimate(table[table[x] == value][metric]) for value in xs]
+    means, widths = [entry.mean for entry in estimates], [entry.half_width for entry in estimates]
+    errors = None if all(map(math.isnan, widths)) else np.nan_to_num(widths)
+    axes.errorbar(xs, means, yerr=errors, linewidth=1.2, elinewidth=0.7, capsize=2, **style)  # type: ignore[arg-type]
+
+
+def _plot_bars(axes: Axes, series: list[pd.DataFrame], x: str, words: list[str], metric: str) -> None:
+    width = 0.8 / len(series)
+    for index, (table, style) in enumerate(zip(series, series_styles(len(series)), strict=True)):
+        estimates = [estimate(table[table[x] == word][metric]) for word in words]
+        means = [entry.mean for entry in estimates]
+        bars = axes.bar(
+            np.arange(len(words)) - 0.4 + (index + 0.5) * width,
+            means,
+            width,
+            yerr=np.nan_to_num([entry.half_width for entry in estimates]),
+            error_kw={"linewidth": 0.7},
+            color=style["color"],
+            hatch=_HATCHES[index % len(_HATCHES)],
+        )
+        axes.bar_label(
+            bars, ["" if math.isnan(mean) else format_number(float(f"{mean:.3g}")) for mean in means], size=6.5
+        )
+    axes.set_xticks(
+        range(len(words)), words, rotation=25 if len(words) > 3 else 0, ha="right" if len(words) > 3 else "center"
+    )
+    axes.set_axisbelow(True)
+
+
+def _plot_ranges(axes: Axes, table: pd.DataFrame, x: str, metric: str, **style: object) -> None:
+    """Measurements have as few as two repetitions, where an interval would dwarf the figure."""
+    summary = table.groupby(x)[metric].agg(["mean", "min", "max"])
+    spread = np.abs([summary["mean"] - summary["min"], summary["max"] - summary["mean"]])
+    axes.errorbar(summary.index, summary["mean"], yerr=spread, elinewidth=0.7, **style)  # type: ignore[arg-type]
+
+
+def _peak(axes: Axes) -> float:
+    return float(axes.dataLim.y1) if math.isfinite(axes.dataLim.y1) else 0
+
+
+def _scale(axes: Axes, xs: list[float], *, logarithmic: bool) -> None:
+    axes.grid(linewidth=0.4, alpha=0.5)
+    if not isinstance(xs[0], str) and all(np.diff(xs) >= (xs[-1] - xs[0]) / 10):
+        axes.set_xticks(xs)
+    if logarithmic and _peak(axes) > 0:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axes.yaxis.set_minor_formatter(NullFormatter())

@@ -1,0 +1,47 @@
+"""What all figures share."""
+
+from __future__ import annotations
+
+from itertools import cycle
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
+
+from tunnelsim.description import Where
+from tunnelsim.study import Study
+from tunnelsim.tables import format_value
+
+# Okabe and Ito's palette. Markers and dashes differ too, for print.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_MARKERS = "osD^vP<X"
+_DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
+STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "svg.hashsalt": "tunnelsim",
+    "pdf.fonttype": 42,
+}
+
+
+def series_styles(count: int) -> list[dict[str, Any]]:
+    """A colour, a marker and a dash for each series."""
+    return [
+        {"color": colour, "marker": marker, "linestyle": dash}
+        for _, colour, marker, dash in zip(range(count), cycle(_COLOURS), cycle(_MARKERS), cycle(_DASHES), strict=False)
+    ]
+
+
+def panel_title(study: Study, where: Where) -> str:
+    """Such as "Loss (%): 1"."""
+    return ", ".join(f"{study.label(name)}: {format_value(value)}" for name, value in where.items())
+
+
+def add_legend(figure: Figure, handles: list[Artist]) -> None:
+    """Above the panels, unless there is only one entry."""
+    if len(handles) > 1:
+        per_row = max(2, int(figure.get_figwidth() / (0.55 + 0.065 * max(len(str(h.get_label())) for h in handles))))
+        figure.legend(handles=handles, loc="outside upper center", ncols=min(len(handles), per_row))

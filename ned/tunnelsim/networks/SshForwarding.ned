@@ -1,0 +1,76 @@
+package tunnelsim.networks;
+
+import inet.networklayer.configurator.ipv4.Ipv4NetworkConfigurator;
+import tunnelsim.nodes.Link;
+import tunnelsim.nodes.SshHost;
+
+//
+// Two hosts joined by parallel links, and one SSH session that forwards a connection from each
+// application of the client to its counterpart on the server (Seggelmann, figure 8.10).
+// `client.app[i]` connects to its own host's port 8000 + i, and `server.app[i]` listens on 9000 + i.
+//
+// "tcp" uses the first link. "sctp" has a path on each link and maps channels to streams.
+// "sctp_as_tcp" is the dissertation's stand-in for TCP: one path, one stream and TCP's minimum timeout.
+//
+network SshForwarding
+{
+    parameters:
+        string carrier @enum("tcp", "sctp", "sctp_as_tcp") = default("sctp"); // of the session
+        string forwarded @enum("tcp", "sctp", "udp") = default("tcp"); // the applications' protocol
+        int channels = default(1);
+        int links = default(1);
+        double datarate @unit(bps) = default(100Mbps); // of each link
+        double delay @unit(s) = default(0s); // one way
+        double lossRate = default(0); // of frames in each direction, 0 to 1, once the session is up
+        double outageStart @unit(s) = default(0s); // of the first link, counted from when the session is up
+        double outageDuration @unit(s) = default(0s);
+
+        int numLinks = checkedCount("links", 1, 64);
+        int numChannels = checkedCount("channels", 0, 1000);
+        @display("bgb=700,420");
+
+        *.numApps = default(this.numChannels);
+        *.app[*].carrier.typename = default(this.forwarded == "tcp" ? "TcpCarrier" : this.forwarded == "sctp" ? "SctpCarrier" : "UdpCarrier");
+        *.app[*].carrier.nagle = default(false);
+        *.ssh.carrier.typename = default(this.carrier == "tcp" ? "TcpCarrier" : "SctpCarrier");
+        *.ssh.carrier.nagle = default(false);
+        *.ssh.carrier.streams = default(this.carrier == "sctp" ? max(16, this.numChannels + 1) : 1);
+        *.ssh.carrier.localAddresses = default(this.carrier == "sctp" ? "*" : "");
+        *.sctp.rtoMin = default(this.carrier == "sctp_as_tcp" ? 200ms : 1s);
+    submodules:
+        configurator: Ipv4NetworkConfigurator {
+            addStaticRoutes = false; // each link is a subnet, and a packet stays on the link of its address
+            config = default(xml("<config><interface hosts='**' names='ppp*' address='192.168.x.x' netmask='255.255.255.0'/></config>"));
+            @display("p=80,50;is=s");
+        }
+        client: SshHost {
+            ssh.role = "client";
+            ssh.remoteAddress = default("server%ppp0");
+            ssh.payload.localForwards = default([{protocol: parent.forwarded, port: 8000, toPort: 9000, count: parent.numChannels}]);
+            app[*].typename = default("MessageClient");
+            app[*].remoteAddress = default("127.0.0.1");
+            app[*].startAfter = default("client.ssh");
+            app[*].firstPort = default(8000);
+            @display("p=150,230");
+        }
+        server: SshHost {
+            ssh.role = "server";
+            app[*].typename = default("MessageServer");
+            app[*].firstPort = default(9000);
+            @display("p=550,230;i=device/server");
+        }
+        link[numLinks]: Link {
+            datarate = default(parent.datarate);
+            delay = default(parent.delay);
+            lossRate = default(parent.lossRate);
+            outageStart = default(parent.outageStart);
+            outageDuration = default(index == 0 ? parent.outageDuration : 0s);
+            startAfter = default("client.ssh");
+            @display("p=350,110,column,80");
+        }
+    connections:
+        for i=0..numLinks-1 {
+            client.pppg++ <--> link[i].a;
+            link[i].b <--> server.pppg++;
+        }
+}

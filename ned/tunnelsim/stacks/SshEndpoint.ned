@@ -1,0 +1,77 @@
+package tunnelsim.stacks;
+
+import inet.applications.contract.IApp;
+import inet.common.MessageDispatcher;
+import tunnelsim.carrier.sctp.SctpCarrier;
+import tunnelsim.carrier.tcp.TcpCarrier;
+import tunnelsim.carrier.udp.UdpCarrier;
+import tunnelsim.contract.ICarrier;
+import tunnelsim.security.ssh.Ssh;
+import tunnelsim.tunnel.PortForwarder;
+
+//
+// An SSH client or server that forwards ports. `carrier` carries the session; `tcpLeg`, `sctpLeg`
+// and `udpLeg` carry the forwarded connections between this host and the applications.
+//
+module SshEndpoint like IApp
+{
+    parameters:
+        string interfaceTableModule;
+        string role @enum("client", "server");
+        string remoteAddress = default(""); // where a client connects to
+        int port = default(22);
+        string startAfter = default(""); // a client connects when this module is ready
+        @display("i=block/tunnel;bgb=620,480");
+        *.interfaceTableModule = default(absPath(this.interfaceTableModule));
+    gates:
+        input socketIn;
+        output socketOut;
+    submodules:
+        payload: PortForwarder {
+            role = parent.role;
+            startAfter = default(parent.startAfter);
+            @display("p=310,70");
+        }
+        security: Ssh {
+            idleTimeout = default(inf s);
+            @display("p=110,180");
+        }
+        carrier: <default("TcpCarrier")> like ICarrier {
+            remoteAddress = default(parent.remoteAddress);
+            port = default(parent.port);
+            @display("p=110,290");
+        }
+        tcpLeg: TcpCarrier {
+            nagle = default(false); // as OpenSSH sets it
+            displayStringTextFormat = "";
+            @display("p=250,290");
+        }
+        sctpLeg: SctpCarrier {
+            scheduler = default("fcfs");
+            displayStringTextFormat = "";
+            @display("p=380,290");
+        }
+        udpLeg: UdpCarrier {
+            displayStringTextFormat = "";
+            @display("p=510,290");
+        }
+        sockets: MessageDispatcher {
+            @display("p=310,400;b=500,5");
+        }
+    connections:
+        payload.lower <--> security.upper;
+        security.lower <--> carrier.upper;
+        payload.tcp <--> tcpLeg.upper;
+        payload.sctp <--> sctpLeg.upper;
+        payload.udp <--> udpLeg.upper;
+        carrier.socketOut --> sockets.in++;
+        carrier.socketIn <-- sockets.out++;
+        tcpLeg.socketOut --> sockets.in++;
+        tcpLeg.socketIn <-- sockets.out++;
+        sctpLeg.socketOut --> sockets.in++;
+        sctpLeg.socketIn <-- sockets.out++;
+        udpLeg.socketOut --> sockets.in++;
+        udpLeg.socketIn <-- sockets.out++;
+        sockets.out++ --> { @display("m=s"); } --> socketOut;
+        sockets.in++ <-- { @display("m=s"); } <-- socketIn;
+}

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "tunnelsim/common/IpParameters.h"
+#include "tunnelsim/contract/ISockets.h"
+
+#include <inet/common/SimpleModule.h>
+
+namespace tunnelsim {
+
+/// What all carriers share: the parameters `remoteAddress` and `port`.
+class Carrier : public SimpleModule, public ISockets {
+  public:
+    IConnection& connect(IConnection::IListener& listener) override
+    {
+        const std::vector<L3Address> addresses = remoteAddresses();
+        if (addresses.empty())
+            refuse(par("remoteAddress"), "must be an IP address or the path of a host that has one");
+        return connectTo({addresses, port}, listener);
+    }
+
+    void listen(Acceptor acceptor) override { listenOn(port, std::move(acceptor)); }
+
+  protected:
+    int numInitStages() const override { return NUM_INIT_STAGES; }
+
+    void initialize(int stage) override
+    {
+        SimpleModule::initialize(stage);
+        if (stage == INITSTAGE_LOCAL)
+            port = static_cast<int>(intInRange(par("port"), 1, 65535));
+        else if (stage == INITSTAGE_APPLICATION_LAYER)
+            remoteAddresses(); // a mistake should not wait for the first connection
+    }
+
+  private:
+    std::vector<L3Address> remoteAddresses() const
+    {
+        return resolveAddresses(par("remoteAddress"), par("remoteAddress").stdstringValue());
+    }
+
+    int port = 0;
+};
+
+} // namespace tunnelsim

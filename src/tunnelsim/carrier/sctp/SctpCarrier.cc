@@ -1,0 +1,161 @@
+#include "tunnelsim/carrier/Carrier.h"
+#include "tunnelsim/carrier/sctp/TunnelSctp.h"
+#include "tunnelsim/common/Clock.h"
+#include "tunnelsim/common/ParameterEntry.h"
+
+#include <inet/common/ModuleAccess.h>
+#include <inet/common/ProtocolTag_m.h>
+#include <inet/common/packet/Message.h>
+#include <inet/common/socket/SocketTag_m.h>
+
+namespace tunnelsim {
+
+class SctpCarrier : public Carrier {
+  public:
+    Service service() const override
+    {
+        Service service;
+        service.maxMessageBytes = service.maxWriteBytes = hostSctp().par("arwnd");
+        service.writeLimitCause = "because SCTP cannot deliver a message larger than the receive window, sctp.arwnd";
+        service.streams = streams;
+        service.weighted = true;
+        return service;
+    }
+
+    IConnection& connectTo(const Destination& destination, IConnection::IListener& listener) override
+    {
+        Enter_Method("connect");
+        TunnelSctpAssociation& association = hostSctp().createAssociation();
+        claim(association);
+        association.connect(options(), destination, listener);
+        return association;
+    }
+
+    void listenOn(int port, Acceptor acceptor) override
+    {
+        const auto onInit = [this, port, acceptor = std::move(acceptor)](TunnelSctpAssociation& association,
+                                                                         const L3Address& address) {
+            Enter_Method("accept");
+            claim(association);
+            association.await(options(), address, port, acceptor);
+        };
+        if (!hostSctp().listen(port, onInit))
+            throw cRuntimeError(this, "SCTP port %d of this host is already in use", port);
+    }
+
+  protected:
+    void initialize(int stage) override
+    {
+        Carrier::initialize(stage);
+        if (stage == INITSTAGE_LOCAL)
+            streams = static_cast<int>(intInRange(par("streams"), 1, 65535));
+        else if (stage == INITSTAGE_APPLICATION_LAYER)
+            readOptions(); // a mistake should not wait for the first association
+    }
+
+    // The associations call their listeners directly, so INET's indications say nothing new.
+    void handleMessage(cMessage *message) override { delete message; }
+
+  private:
+    TunnelSctp& hostSctp() const
+    {
+        cModule *node = getContainingNode(this);
+        auto *sctp = dynamic_cast<TunnelSctp *>(node->getSubmodule("sctp"));
+        if (sctp == nullptr)
+            throw cRuntimeError(this, "SCTP needs hasSctp = true and sctp.typename = \"TunnelSctp\" on %s",
+                                node->getFullPath().c_str());
+        sctp->checkParameters();
+        return *sctp;
+    }
+
+    // Shows the host's dispatcher where the association's indications go.
+    void claim(const TunnelSctpAssociation& association)
+    {
+        auto *request = new Request("claim", SCTP_C_ACCEPT);
+        request->addTag<SctpCommandReq>();
+        request->addTag<SocketReq>()->setSocketId(association.assocId);
+        request->addTag<DispatchProtocolReq>()->setProtocol(&Protocol::sctp);
+        send(request, "socketOut");
+    }
+
+    SctpOptions options()
+    {
+        SctpOptions options = readOptions();
+        const TunnelSctp& sctp = hostSctp();
+        options.paths.pathMaxRetransmissions = sctp.par("pathMaxRetrans");
+        options.paths.associationMaxRetransmissions = sctp.par("assocMaxRetrans");
+        options.paths.heartbeatInterval = toDuration(sctp.par("hbInterval").doubleValue());
+        return options;
+    }
+
+    SctpOptions readOptions()
+    {
+        SctpOptions options;
+        options.carrier = this;
+        options.streams = streams;
+        parseParameter(par("scheduler"), protocol::makeScheduler);
+        options.scheduler = par("scheduler").stdstringValue();
+        options.sendBuffer = intInRange(par("sendBuffer"), 1, 1 << 30);
+        options.reservedBuffer = intInRange(par("reservedBuffer"), 0, options.sendBuffer - 1);
+        options.nagle = par("nagle");
+        options.cmt = par("cmt");
+        options.paths.quickFailover = par("quickFailover");
+        options.paths.failBack = par("failBack");
+        options.localAddresses = readLocalAddresses();
+        options.addressChanges = readAddressChanges();
+        return options;
+    }
+
+    std::vector<L3Address> readLocalAddresses() const
+    {
+        const cPar& parameter = par("localAddresses");
+        std::vector<L3Address> addresses;
+        if (parameter.stdstringValue() == "*") {
+            const IInterfaceTable *interfaces = L3AddressResolver().interfaceTableOf(getContainingNode(this));
+            for (int index = 0; index < interfaces->getNumInterfaces(); index++) {
+                const NetworkInterface *interface = interfaces->getInterface(index);
+                if (!interface->isLoopback() && !interface->getNetworkAddress().isUnspecified())
+                    addresses.push_back(interface->getNetworkAddress());
+            }
+            return addresses;
+        }
+        for (const std::string& text : cStringTokenizer(parameter).asVector())
+            if (const L3Address address = ownAddress(parameter, text); !contains(addresses, address))
+                addresses.push_back(address);
+        return addresses;
+    }
+
+    std::vector<AddressChange> readAddressChanges() const
+    {
+        using Kind = AddressChange::Kind;
+        const std::pair<const char *, Kind> kinds[] = {
+            {"add", Kind::Add}, {"delete", Kind::Delete}, {"primary", Kind::Primary}};
+        const cPar& parameter = par("addressChanges");
+        std::vector<AddressChange> changes;
+        for (const ParameterEntry& entry : ParameterEntry::readAll(parameter, {"at", "add", "delete", "primary"})) {
+            if (!changes.empty() && entry.time("at") < changes.back().time)
+                entry.refuse("`at` must not be before that of the change before it");
+            const size_t before = changes.size();
+            for (const auto& [key, kind] : kinds)
+                if (entry.has(key))
+                    changes.push_back({entry.time("at"), kind, ownAddress(parameter, entry.text(key))});
+            if (changes.size() != before + 1)
+                entry.refuse("must have exactly one of add, delete, primary");
+        }
+        return changes;
+    }
+
+    L3Address ownAddress(const cPar& parameter, const std::string& text) const
+    {
+        const L3Address address = resolveAddress(parameter, text);
+        if (!L3AddressResolver().interfaceTableOf(getContainingNode(this))->isLocalAddress(address))
+            refuse(parameter, "\"" + text + "\" must be an address of this host");
+        return address;
+    }
+
+    int streams = 1;
+};
+
+Define_Module(SctpCarrier);
+
+} // namespace tunnelsim

@@ -1,0 +1,56 @@
+package tunnelsim.carrier.sctp;
+
+import inet.common.SimpleModule;
+import tunnelsim.contract.ICarrier;
+
+//
+// Carries messages over the host's ~TunnelSctp, which has the timers and the receive buffer.
+// Each message has a stream, and may be unordered or limited in its retransmissions.
+// "All acknowledged" is SCTP's sender-dry event.
+//
+// <b>Standards.</b> SCTP (RFC 9260) with partial reliability by retransmission count (RFC 3758,
+// 7496), quick failover (RFC 7829), ADD-IP (RFC 5061), and concurrent multipath transfer with
+// split fast retransmit and a window update for each path (Iyengar, Amer and Stewart).
+//
+// <b>Deviations.</b> A SACK or FORWARD-TSN is always a packet of its own. There is no path MTU
+// discovery, partial delivery, reneging or stream reset. INIT and SHUTDOWN are repeated after
+// 3 s, whatever the round trip. A listener keeps state from the INIT on. Heartbeats have no
+// jitter. Both ends must be SctpCarriers.
+//
+simple SctpCarrier extends SimpleModule like ICarrier
+{
+    parameters:
+        @class(SctpCarrier);
+        string remoteAddress = default(""); // where a client connects to: addresses or module paths of one host, the primary first
+        int port = default(5201); // the server's port
+        string localAddresses = default(""); // offered to the peer, beside those that the handshake needs; "*" is all; each of the peer's is a path
+        object addressChanges = default([]); // in order, counted from the handshake: [{at: 1s, add: "client%ppp1"}, {at: 2s, primary: ...}, {at: 3s, delete: ...}]
+
+        int streams = default(16); // outgoing
+        string scheduler = default("round_robin"); // or fcfs, fair_bandwidth, priority, per_packet, preemptive, weighted_fair
+        int sendBuffer @unit(B) = default(256KiB); // for what is unsent or unacknowledged
+        int reservedBuffer @unit(B) = default(int(sendBuffer / 16)); // the part that priority and preemptive keep for priority 0
+        bool nagle = default(false); // hold less than a packet's worth while data is outstanding
+
+        bool cmt = default(false); // send on all paths at once
+        bool quickFailover = default(true); // leave a path at its first timeout, not after sctp.pathMaxRetrans
+        bool failBack = default(true); // return to the primary path when it answers again
+        displayStringTextFormat = default("port {port}");
+        @display("i=block/socket");
+        @signal[retransmission](type=bool);
+        @signal[timeout](type=bool);
+        @signal[abandoned](type=bool);
+        @signal[preempted](type=bool);
+        @signal[pathChanged](type=long);
+        @signal[addressChanged](type=bool);
+        @statistic[retransmissions](title="chunks sent again"; source=retransmission; record=count,vector?; interpolationmode=none);
+        @statistic[timeouts](title="retransmission timeouts"; source=timeout; record=count,vector?; interpolationmode=none);
+        @statistic[abandonedMessages](title="messages given up"; source=abandoned; record=count);
+        @statistic[preemptions](title="messages that a scheduler interrupted"; source=preempted; record=count);
+        @statistic[currentPath](title="the path that data takes without CMT, after each change; 0 is the first primary"; source=pathChanged; record=count,last,vector?; interpolationmode=sample-hold);
+        @statistic[addressChanges](title="address changes that the peer has acknowledged"; source=addressChanged; record=count);
+    gates:
+        inout upper;
+        input socketIn @labels(SctpCommand/up);
+        output socketOut @labels(SctpCommand/down);
+}

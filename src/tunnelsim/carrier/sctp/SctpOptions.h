@@ -1,0 +1,34 @@
+#pragma once
+
+#include "tunnelsim/common/Inet.h"
+#include "tunnelsim/protocol/sctp/PathMonitor.h"
+
+#include <inet/networklayer/common/L3Address.h>
+
+namespace tunnelsim {
+
+struct AddressChange {
+    enum class Kind { Add, Delete, Primary };
+
+    /// Counted from when the association is established.
+    simtime_t time;
+    Kind kind = Kind::Add;
+    L3Address address;
+};
+
+/// What an SctpCarrier decides for each of its associations. SctpCarrier.ned explains the values.
+struct SctpOptions {
+    /// Emits the association's statistics.
+    cSimpleModule *carrier = nullptr;
+    int streams = 1;
+    std::string scheduler;
+    int64_t sendBuffer = 0;
+    int64_t reservedBuffer = 0;
+    bool nagle = false;
+    bool cmt = false;
+    protocol::PathSettings paths;
+    std::vector<L3Address> localAddresses;
+    std::vector<AddressChange> addressChanges;
+};
+
+} // namespace tunnelsim

@@ -1,0 +1,69 @@
+package tunnelsim.security.ssh;
+
+import inet.common.SimpleModule;
+import tunnelsim.contract.ISecurity;
+
+//
+// SSH over a reliable transport. Each connection of the layer above is a channel of one
+// session, which begins with the first of them. A ~PortForwarder above it opens channels from
+// both ends. Nothing is encrypted, but every packet has its real length and place.
+//
+// Over a carrier with more than one stream, channels are mapped to streams (Seggelmann,
+// "SCTP: Strategies to Secure End-To-End Communication", section 8.2.2). A packet then has three
+// sequence numbers and an explicit IV, and all streams are drained around a key exchange and
+// before the end.
+//
+// <b>Standards.</b> The transport layer (RFC 4253), public-key authentication (RFC 4252) and
+// the connection protocol (RFC 4254). Free texts and lists are sized as OpenSSH 9.2's, and
+// windows are adjusted by its rule.
+//
+// <b>Deviations.</b> Each side has one algorithm of each kind; if they differ the run stops with an
+// error. There is no compression, shell or keep-alive. A channel's priority, weight and
+// reliability reach the peer at no cost in bytes. Unreliable data takes no window, since that
+// of a lost message would never come back. A forwarded association's EOF has a byte count,
+// because data on other streams can arrive after it.
+//
+simple Ssh extends SimpleModule like ISecurity
+{
+    parameters:
+        @class(Ssh);
+        string cipher = default("chacha20-poly1305@openssh.com"); // OpenSSH's name, or "none"
+        string mac = default("hmac-sha2-256-etm@openssh.com"); // unless the cipher has its own
+        string keyExchange = default("curve25519-sha256");
+        string hostKey = default("ed25519"); // or ecdsa-256, rsa-2048, rsa-3072, rsa-4096
+        string userKey = default("ed25519");
+        int rekeyBytes @unit(B) = default(1GiB); // new keys after this much in either direction,
+        double rekeyInterval @unit(s) = default(inf s); // or after this long
+        int window @unit(B) = default(2MiB); // what the peer may send on a channel before it is read here
+        int maxPacketSize @unit(B) = default(-1B); // the data in one packet; -1B is 32 KiB, or with streams what fits the MTU
+        bool keepBoundaries = default(false); // each write of the layer above is one packet, even beyond the MTU
+        bool weighted = default(false); // claim the share of as many connections as there are channels (section 8.2.4)
+        double idleTimeout @unit(s) = default(0s); // a client disconnects this long after its last channel has closed
+        double lateAfter @unit(s) = default(inf s); // the transit time above which a packet counts as late
+        displayStringTextFormat = default("{status}");
+        @display("i=block/encap");
+
+        @signal[handshakeTime](type=simtime_t);
+        @signal[rekeyPause](type=simtime_t);
+        @signal[channels](type=long);
+        @signal[channelOpened](type=bool);
+        @signal[controlBytesSent](type=long);
+        @signal[dataBytesSent](type=long);
+        @signal[dataStream](type=long);
+        @signal[transitTime](type=simtime_t);
+        @signal[late](type=bool);
+        @signal[lateTransitTime](type=simtime_t);
+        @statistic[handshakeTime](title="from the carrier's opening to authentication"; unit=s; record=count,mean,vector?; interpolationmode=none);
+        @statistic[rekeyPause](title="how long re-keying stopped the channels"; unit=s; record=count,mean,vector?; interpolationmode=none);
+        @statistic[channels](title="channels"; record=max,last,vector?; interpolationmode=sample-hold);
+        @statistic[channelsOpened](title="channels opened"; source=channelOpened; record=count);
+        @statistic[controlBytesSent](title="packets sent without channel data"; unit=B; record=count,sum,vector?; interpolationmode=none);
+        @statistic[dataBytesSent](title="packets sent with channel data"; unit=B; record=count,sum,max,vector?; interpolationmode=none);
+        @statistic[dataStream](title="the carrier's stream of each packet with channel data"; record=max,vector?; interpolationmode=none);
+        @statistic[transitTime](title="from when the peer's carrier first sent a packet with channel data to its delivery"; unit=s; record=mean,vector?; interpolationmode=none);
+        @statistic[late](title="share of packets with a transit time above lateAfter"; record=mean);
+        @statistic[lateTransitTime](title="transit time of the late packets"; unit=s; record=median);
+    gates:
+        inout upper;
+        inout lower;
+}

@@ -1,0 +1,287 @@
+#include "tunnelsim/security/ssh/SshSession.h"
+
+#include "tunnelsim/security/ssh/Ssh.h"
+
+namespace tunnelsim {
+
+namespace ssh = protocol::ssh;
+
+SshSession::SshSession(Ssh& module, const SshSettings& settings, protocol::Role role, ISession::IListener& listener)
+    : role(role), module(module), settings(settings), listener(listener), transport(role, settings.transport),
+      streams(settings.streams), updateTimer(module, "update", [this] { update(); }), rekeyTimer(module, "rekey",
+                                                                                                 [this] {
+                                                                                                     transport.rekey();
+                                                                                                     update();
+                                                                                                 }),
+      idleTimer(module, "idle", [this] {
+          ending = true;
+          update();
+      })
+{
+}
+
+cSimpleModule& SshSession::owner() const
+{
+    return module;
+}
+
+IConnection& SshSession::openChannel(const Forward& forward, IConnection::IListener& channelListener)
+{
+    SshChannelConnection& channel = addChannel(forward);
+    channel.setListener(&channelListener);
+    updateSoon();
+    return channel;
+}
+
+SshChannelConnection& SshSession::addChannel(const Forward& forward)
+{
+    const uint32_t id = nextChannelId++;
+    idleTimer.cancel();
+    module.recordChannels(+1);
+    return channels.try_emplace(id, *this, settings, id, forward).first->second;
+}
+
+void SshSession::requestListening(const Forward& forward)
+{
+    unansweredRequests.push_back(forward);
+    queue({ssh::Type::GlobalRequest, listenRequestBytes(forward)}, {}, &forward);
+    updateSoon();
+}
+
+// From below
+
+void SshSession::onOpened()
+{
+    connected = true;
+    pausedAt = simTime();
+    update();
+}
+
+void SshSession::onReceived(const ChunkPtr& data, const Delivery& /*delivery*/)
+{
+    forEachPiece<SshPacket>(data, [&](const Piece<SshPacket>& piece) {
+        if (piece.whole == nullptr || piece.offset != partialBytes)
+            throw cRuntimeError(&module, "Received bytes that do not continue an SSH packet. Does the peer use SSH?");
+        partialBytes += piece.length;
+        if (partialBytes == piece.whole->packet.wireBytes) {
+            partialBytes = 0;
+            onPacket(*piece.whole);
+            update();
+        }
+    });
+}
+
+void SshSession::onPacket(const SshPacket& packet)
+{
+    if (packet.packet.message.type == ssh::Type::KexInit && packet.getProposal() != settings.transport.proposal())
+        throw cRuntimeError(&module, "SSH failed: this end offers %s, and the peer %s",
+                            settings.transport.proposal().c_str(), packet.getProposal());
+    if (transport.receive(packet.packet))
+        onConnectionMessage(packet);
+    // Nothing in the network alters a packet, so this is a fault of the model, not a result.
+    if (!transport.failure().empty())
+        throw cRuntimeError(&module, "SSH failed: %s", transport.failure().c_str());
+}
+
+void SshSession::onConnectionMessage(const SshPacket& packet)
+{
+    const ssh::Message& message = packet.packet.message;
+    module.recordReceived(packet);
+    if (message.type == ssh::Type::GlobalRequest) {
+        const bool granted = listener.onListenRequest(*this, *packet.forward);
+        queue({granted ? ssh::Type::RequestSuccess : ssh::Type::RequestFailure, 1}, {});
+    }
+    else if (message.type == ssh::Type::RequestSuccess || message.type == ssh::Type::RequestFailure) {
+        const Forward forward = unansweredRequests.front();
+        unansweredRequests.pop_front();
+        listener.onListenAnswer(forward, message.type == ssh::Type::RequestSuccess);
+    }
+    else if (message.type == ssh::Type::ChannelOpen) {
+        SshChannelConnection& channel = addChannel(*packet.forward);
+        channel.receive(packet);
+        IConnection::IListener *channelListener = ending ? nullptr : listener.onChannel(channel, channel.forward);
+        channel.setListener(channelListener);
+        if (channelListener == nullptr)
+            channel.abort();
+    }
+    else if (const auto channel = channels.find(message.recipientChannel); channel != channels.end())
+        channel->second.receive(packet);
+}
+
+void SshSession::onPeerClosed()
+{
+    if (!transport.isDisconnected())
+        below->abort();
+}
+
+void SshSession::onClosed(const std::string& carrierFailure)
+{
+    ending = updating = true;
+    const std::string failure = transport.isDisconnected() ? "" : carrierFailure;
+    for (auto& [id, channel] : channels) {
+        channel.end(failure.empty() ? "SSH disconnected" : failure);
+        module.recordChannels(-1);
+    }
+    listener.onSessionClosed(*this, failure);
+    module.remove(*this, failure);
+}
+
+// Acting on what has changed
+
+void SshSession::updateSoon()
+{
+    if (updating)
+        updateAgain = true;
+    else
+        updateTimer.setNoLaterThan(simTime());
+}
+
+void SshSession::update()
+{
+    updating = true;
+    do {
+        updateAgain = false;
+        for (auto& [id, channel] : channels)
+            channel.update(below->isAllAcknowledged());
+        followTransport();
+        collectControl();
+        sendData();
+        removeDoneChannels();
+    } while (updateAgain);
+    updating = false;
+    updateTimer.cancel();
+}
+
+void SshSession::followTransport()
+{
+    if (!connected || carrierClosing)
+        return;
+    if (ending && waiting.empty())
+        transport.disconnect();
+    writeTransportOutput();
+    if (below->isAllAcknowledged()) {
+        transport.onSenderDry();
+        writeTransportOutput();
+    }
+
+    if (transport.isDisconnected()) {
+        ending = carrierClosing = true;
+        below->close();
+    }
+    else if (!transport.isOpen())
+        pausedAt = pausedAt.value_or(simTime());
+    else if (pausedAt) {
+        const simtime_t pause = simTime() - *std::exchange(pausedAt, std::nullopt);
+        rekeyTimer.setAfter(settings.rekeyInterval);
+        if (std::exchange(opened, true))
+            module.recordRekey(pause);
+        else {
+            module.recordHandshake(pause);
+            listener.onSessionOpened(*this);
+        }
+    }
+}
+
+void SshSession::writeTransportOutput()
+{
+    for (const ssh::Packet& packet : transport.takeOutput()) {
+        const auto chunk = makeShared<SshPacket>();
+        chunk->packet = packet;
+        if (packet.message.type == ssh::Type::KexInit)
+            chunk->setProposal(settings.transport.proposal().c_str());
+        write(chunk, {});
+    }
+}
+
+void SshSession::collectControl()
+{
+    for (auto& [id, channel] : channels) {
+        if (opened && !ending && channel.awaitsRequest())
+            channel.request();
+        for (const ssh::Message& message : channel.takeControl()) {
+            const bool isOpen = message.type == ssh::Type::ChannelOpen;
+            queue(message, ssh::isInChannel(message.type) ? deliveryOf(channel, {}) : Delivery{},
+                  isOpen ? &channel.forward : nullptr);
+            updateAgain = updateAgain || message.type == ssh::Type::ChannelClose;
+        }
+    }
+}
+
+void SshSession::queue(const ssh::Message& message, const Delivery& delivery, const Forward *forward)
+{
+    const auto packet = makeShared<SshPacket>();
+    packet->packet.message = message;
+    if (forward != nullptr)
+        packet->forward = std::make_shared<Forward>(*forward);
+    waiting.push_back({packet, delivery});
+}
+
+// Data goes to the shortest of the carrier's queues, so that its scheduler has a choice. Equals take turns.
+void SshSession::sendData()
+{
+    while (transport.isOpen()) {
+        if (waiting.empty()) {
+            SshChannelConnection *best = nullptr;
+            Delivery bestDelivery;
+            std::pair<int64_t, uint32_t> bestRank;
+            for (auto& [id, channel] : channels) {
+                const std::optional<ssh::Lane> lane = channel.nextLane();
+                if (!lane)
+                    continue;
+                const Delivery delivery = deliveryOf(channel, *lane);
+                const std::pair rank(below->unsentBytes(delivery.stream), id - nextTurn);
+                if ((best == nullptr || rank < bestRank) && below->hasRoomFor(delivery))
+                    std::tie(best, bestDelivery, bestRank) = std::tuple(&channel, delivery, rank);
+            }
+            if (best == nullptr)
+                return;
+            nextTurn = best->id + 1;
+            waiting.push_back({best->takeData(), bestDelivery});
+        }
+        const Outgoing next = std::move(waiting.front());
+        waiting.pop_front();
+        next.packet->packet = transport.seal(next.packet->packet.message);
+        write(next.packet, next.delivery);
+        // A channel may have room or be due to end, or new keys may be due.
+        updateAgain = true;
+    }
+}
+
+Delivery SshSession::deliveryOf(const SshChannelConnection& channel, const ssh::Lane& lane)
+{
+    if (!settings.transport.format.reorderable)
+        return {};
+    Delivery delivery = channel.forward.delivery;
+    delivery.stream = streams.streamFor(channel.id, lane.stream);
+    delivery.ordered = lane.ordered;
+    if (lane.reliable)
+        delivery.maxRetransmissions.reset();
+    return delivery;
+}
+
+void SshSession::write(const Ptr<SshPacket>& packet, const Delivery& delivery)
+{
+    packet->setChunkLength(B(packet->packet.wireBytes));
+    packet->markImmutable();
+    module.recordSent(*packet, delivery.stream);
+    below->send(packet, delivery);
+}
+
+void SshSession::removeDoneChannels()
+{
+    for (auto channel = channels.begin(); channel != channels.end();) {
+        if (!channel->second.isDone()) {
+            ++channel;
+            continue;
+        }
+        streams.release(channel->first);
+        channel = channels.erase(channel);
+        module.recordChannels(-1);
+        if (channels.empty() && role == protocol::Role::Client)
+            idleTimer.setAfter(settings.idleTimeout);
+    }
+    if (settings.weighted)
+        below->setFlows(static_cast<int>(channels.size()));
+}
+
+} // namespace tunnelsim

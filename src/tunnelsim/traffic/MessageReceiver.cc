@@ -1,0 +1,160 @@
+#include "tunnelsim/common/Milestone.h"
+#include "tunnelsim/common/Parameters.h"
+#include "tunnelsim/common/Timer.h"
+#include "tunnelsim/contract/ITransport.h"
+#include "tunnelsim/traffic/NumberedMessage_m.h"
+
+#include <inet/common/SimpleModule.h>
+
+#include <cmath>
+#include <list>
+
+namespace tunnelsim {
+
+namespace {
+
+const simsignal_t MESSAGE_READ_SIGNAL = cComponent::registerSignal("read");
+const simsignal_t DELAY_SIGNAL = cComponent::registerSignal("delay");
+const simsignal_t MESSAGE_GOODPUT_SIGNAL = cComponent::registerSignal("goodput");
+const simsignal_t DUPLICATE_SIGNAL = cComponent::registerSignal("duplicate");
+const simsignal_t MISORDERED_SIGNAL = cComponent::registerSignal("misordered");
+const simsignal_t OVERTAKEN_SIGNAL = cComponent::registerSignal("overtaken");
+const simsignal_t ALTERED_SIGNAL = cComponent::registerSignal("altered");
+
+} // namespace
+
+class MessageReceiver : public SimpleModule {
+  protected:
+    int numInitStages() const override { return NUM_INIT_STAGES; }
+
+    void initialize(int stage) override
+    {
+        SimpleModule::initialize(stage);
+        if (stage != INITSTAGE_APPLICATION_LAYER)
+            return;
+        warmup = timeParameter(par("warmup"));
+        duration = positiveTimeParameter(par("duration"));
+        readRate = doubleInRange(par("readRate"), 0);
+        transportBelow(this).listen([this](IConnection& connection) { return &flows.emplace_back(*this, connection); });
+        WATCH(messagesRead);
+    }
+
+    void handleMessage(cMessage *timer) override { Timer::run(timer); }
+
+    void finish() override
+    {
+        for (Flow& flow : flows)
+            flow.recordGoodput(simTime());
+    }
+
+  private:
+    class Flow : public IConnection::IListener {
+      public:
+        Flow(MessageReceiver& owner, IConnection& connection) : owner(owner), connection(connection)
+        {
+            connection.setReceiving(owner.readRate > 0);
+        }
+
+        void onOpened() override
+        {
+            if (owner.warmup == SIMTIME_MAX)
+                return;
+            measuresFrom = simTime() + owner.warmup;
+            if (owner.duration != SIMTIME_MAX)
+                endTimer.setAfter(owner.warmup + owner.duration);
+        }
+
+        void onReceived(const ChunkPtr& data, const Delivery& delivery) override
+        {
+            lastReadAt = simTime();
+            measuredBytes += simTime() >= measuresFrom ? lengthOf(data) : 0;
+            forEachPiece<NumberedMessage>(data, [&](const Piece<NumberedMessage>& piece) {
+                if (piece.whole == nullptr || piece.offset != partialBytes)
+                    throw cRuntimeError(&owner, "Received bytes that do not continue a MessageSender's message");
+                partialBytes += piece.length;
+                if (B(partialBytes) == piece.whole->getChunkLength())
+                    onMessage(*piece.whole, delivery);
+            });
+            if (std::isfinite(owner.readRate)) {
+                connection.setReceiving(false);
+                readTimer.setAfter(8 * static_cast<double>(lengthOf(data)) / owner.readRate);
+            }
+        }
+
+        void onPeerClosed() override
+        {
+            endTimer.cancel();
+            connection.close();
+            recordGoodput(lastReadAt);
+            owner.emit(readySignal(), true);
+        }
+
+        // After a failure, the goodput is that of the whole duration.
+        void onClosed(const std::string& /*failure*/) override
+        {
+            closed = true;
+            readTimer.cancel();
+        }
+
+        void recordGoodput(simtime_t until)
+        {
+            if (until > measuresFrom)
+                owner.emit(MESSAGE_GOODPUT_SIGNAL,
+                           8 * static_cast<double>(measuredBytes) / (until - measuresFrom).dbl());
+            measuresFrom = SIMTIME_MAX;
+        }
+
+      private:
+        void onMessage(const NumberedMessage& message, const Delivery& delivery)
+        {
+            owner.messagesRead++;
+            owner.emit(MESSAGE_READ_SIGNAL, std::exchange(partialBytes, 0));
+            if (simTime() >= measuresFrom)
+                owner.emit(DELAY_SIGNAL, simTime() - message.getDueAt());
+
+            const auto number = static_cast<size_t>(message.getNumber());
+            if (number + 1 < seen.size())
+                owner.emit(OVERTAKEN_SIGNAL, true);
+            seen.resize(std::max(seen.size(), number + 1));
+            if (seen[number])
+                owner.emit(DUPLICATE_SIGNAL, true);
+            seen[number] = true;
+            if (message.getOrdered() && number < std::exchange(lastOrderedByStream[message.getStream()], number))
+                owner.emit(MISORDERED_SIGNAL, true);
+            if (delivery.stream != message.getStream() || delivery.ordered != message.getOrdered() ||
+                delivery.protocolId != message.getProtocolId())
+                owner.emit(ALTERED_SIGNAL, true);
+        }
+
+        void onEnd()
+        {
+            recordGoodput(simTime());
+            if (!closed)
+                connection.abort();
+        }
+
+        MessageReceiver& owner;
+        IConnection& connection;
+        Timer readTimer{owner, "read", [this] { connection.setReceiving(true); }};
+        Timer endTimer{owner, "end", [this] { onEnd(); }};
+        bool closed = false;
+
+        simtime_t measuresFrom = SIMTIME_MAX;
+        simtime_t lastReadAt;
+        int64_t measuredBytes = 0;
+        /// How much of the next message has arrived.
+        int64_t partialBytes = 0;
+        std::vector<bool> seen;
+        std::map<int, size_t> lastOrderedByStream;
+    };
+
+    simtime_t warmup;
+    simtime_t duration;
+    double readRate = 0;
+    std::list<Flow> flows;
+    int64_t messagesRead = 0;
+};
+
+Define_Module(MessageReceiver);
+
+} // namespace tunnelsim

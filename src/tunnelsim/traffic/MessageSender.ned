@@ -1,0 +1,40 @@
+package tunnelsim.traffic;
+
+import inet.common.SimpleModule;
+import tunnelsim.contract.IPayload;
+
+//
+// Connects, writes numbered messages, and closes: an interactive source with an `interval`,
+// a saturated one without. It stops at `count` or after `duration`. A message that is due while
+// the connection is full waits, and that counts as its delay. It is ready once it is connected.
+//
+// The volatile parameters are read for each message.
+//
+simple MessageSender extends SimpleModule like IPayload
+{
+    parameters:
+        @class(MessageSender);
+        volatile int size @unit(B) = default(1000B);
+        volatile double interval @unit(s) = default(0s); // 0s writes as fast as the connection takes them
+        int count = default(-1); // -1 for no limit
+        double duration @unit(s) = default(inf s); // counted from when the connection opens
+        int streams = default(1); // the messages take them in turn
+        volatile bool ordered = default(true);
+        volatile int maxRetransmissions = default(-1); // after which a carrier may give a message up; -1 is never
+        volatile int protocolId = default(0);
+        volatile int priority = default(0); // for a stream scheduler; 0 is the most important
+        string startAfter = default(""); // connect when this module is ready; empty is the start of the run
+        double startTime @unit(s) = default(0s); // counted from startAfter
+        displayStringTextFormat = default("wrote {written}");
+        @display("i=block/source");
+
+        @signal[released](type=bool);
+        @signal[ready](type=bool);
+        @signal[failed](type=bool);
+        @signal[written](type=long);
+        @statistic[releasedAt](title="when the module in startAfter was ready"; source=timeOf(released); unit=s; record=last);
+        @statistic[failedAt](title="when the connection failed"; source=timeOf(failed); unit=s; record=last);
+        @statistic[bytesWritten](title="messages written"; source=written; unit=B; record=count,sum);
+    gates:
+        inout lower;
+}

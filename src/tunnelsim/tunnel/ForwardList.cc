@@ -1,0 +1,76 @@
+#include "tunnelsim/tunnel/ForwardList.h"
+
+#include "tunnelsim/common/IpParameters.h"
+#include "tunnelsim/common/ParameterEntry.h"
+
+#include <set>
+
+namespace tunnelsim {
+
+namespace {
+
+using Protocol = Forward::Protocol;
+
+Protocol readProtocol(const ParameterEntry& entry)
+{
+    const std::string name = entry.has("protocol") ? entry.text("protocol") : "tcp";
+    for (const Protocol protocol : {Protocol::Tcp, Protocol::Sctp, Protocol::Udp})
+        if (name == nameOf(protocol))
+            return protocol;
+    entry.refuse("`protocol` must be one of tcp, sctp, udp");
+}
+
+Delivery readDelivery(const ParameterEntry& entry, Protocol protocol)
+{
+    Delivery delivery;
+    if (protocol == Protocol::Udp) {
+        delivery.ordered = false;
+        delivery.maxRetransmissions = 0;
+    }
+    if (entry.has("priority"))
+        delivery.priority = static_cast<int>(entry.integer("priority", 0, 65535));
+    if (entry.has("weight"))
+        delivery.weight = entry.number("weight", 1e-6, 1e6);
+    if (entry.has("maxRetransmissions")) {
+        const auto limit = static_cast<int>(entry.integer("maxRetransmissions", -1, 65535));
+        if (limit >= 0 && protocol == Protocol::Tcp)
+            entry.refuse("`maxRetransmissions` must be -1 for TCP, which cannot lose data");
+        delivery.maxRetransmissions = limit >= 0 ? std::optional(limit) : std::nullopt;
+    }
+    return delivery;
+}
+
+} // namespace
+
+const char *nameOf(Protocol protocol)
+{
+    return protocol == Protocol::Tcp ? "tcp" : protocol == Protocol::Sctp ? "sctp" : "udp";
+}
+
+std::vector<Forward> readForwards(const cPar& parameter)
+{
+    constexpr int PORTS = 65536;
+    std::vector<Forward> forwards;
+    std::set<std::pair<Protocol, int>> taken;
+    for (const ParameterEntry& entry : ParameterEntry::readAll(
+             parameter, {"protocol", "port", "to", "toPort", "count", "priority", "weight", "maxRetransmissions"})) {
+        const int64_t count = entry.has("count") ? entry.integer("count", 0, PORTS - 1) : 1;
+        Forward forward;
+        forward.protocol = readProtocol(entry);
+        forward.port = static_cast<int>(entry.integer("port", 1, PORTS - count));
+        forward.destination.port = static_cast<int>(entry.integer("toPort", 1, PORTS - count));
+        forward.destination.addresses = resolveAddresses(parameter, entry.has("to") ? entry.text("to") : "127.0.0.1");
+        const size_t addresses = forward.destination.addresses.size();
+        if (addresses == 0 || (addresses > 1 && forward.protocol != Protocol::Sctp))
+            entry.refuse("`to` must be one address, or for SCTP several of one host");
+        forward.delivery = readDelivery(entry, forward.protocol);
+        for (int64_t index = 0; index < count; index++, forward.port++, forward.destination.port++) {
+            if (!taken.emplace(forward.protocol, forward.port).second)
+                entry.refuse("port " + std::to_string(forward.port) + " is already forwarded");
+            forwards.push_back(forward);
+        }
+    }
+    return forwards;
+}
+
+} // namespace tunnelsim

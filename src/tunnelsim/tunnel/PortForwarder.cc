@@ -1,0 +1,170 @@
+#include "tunnelsim/common/Milestone.h"
+#include "tunnelsim/common/Parameters.h"
+#include "tunnelsim/tunnel/ForwardList.h"
+#include "tunnelsim/tunnel/Relay.h"
+
+#include <inet/common/SimpleModule.h>
+
+#include <list>
+
+namespace tunnelsim {
+
+namespace {
+
+const simsignal_t SESSION_FAILED_SIGNAL = cComponent::registerSignal("failed");
+const simsignal_t REFUSED_SIGNAL = cComponent::registerSignal("refused");
+
+} // namespace
+
+class PortForwarder : public SimpleModule, private ISession::IListener {
+  public:
+    ~PortForwarder() override { cancelAndDelete(startTimer); }
+
+  protected:
+    int numInitStages() const override { return NUM_INIT_STAGES; }
+
+    void initialize(int stage) override
+    {
+        SimpleModule::initialize(stage);
+        if (stage != INITSTAGE_APPLICATION_LAYER)
+            return;
+        isClient = par("role").stdstringValue() == "client";
+        udpIdleTimeout = positiveTimeParameter(par("udpIdleTimeout"));
+        maxUdpChannels = intInRange(par("maxUdpChannels"), 1);
+        localForwards = clientsForwards(par("localForwards"));
+        remoteForwards = clientsForwards(par("remoteForwards"));
+        auto& ssh = transportBelow<IForwarding>(this);
+        if (isClient)
+            scheduleAtStartTime(this, milestone, startTimer = new cMessage("start"));
+        else
+            ssh.acceptSessions(*this);
+        WATCH(connections);
+    }
+
+    void handleMessage(cMessage *message) override
+    {
+        if (!Timer::run(message))
+            transportBelow<IForwarding>(this).openSession(*this);
+    }
+
+  private:
+    /// A port that is listened on. It outlives its session, and then refuses.
+    struct Entrance {
+        Forward forward;
+        ISession *session = nullptr;
+    };
+
+    std::vector<Forward> clientsForwards(const cPar& parameter)
+    {
+        std::vector<Forward> forwards = readForwards(parameter);
+        if (!isClient && !forwards.empty())
+            refuse(parameter, "must be empty on a server: the client asks for forwards in both directions");
+        for (const Forward& forward : forwards)
+            carrierOf(forward).service(); // refuses a host that lacks the protocol
+        return forwards;
+    }
+
+    ISockets& carrierOf(const Forward& forward) { return transportBelow<ISockets>(this, nameOf(forward.protocol)); }
+
+    void onSessionOpened(ISession& session) override
+    {
+        for (const Forward& forward : localForwards)
+            listen(session, forward);
+        for (const Forward& forward : remoteForwards)
+            session.requestListening(forward);
+        if (isClient && remoteForwards.empty())
+            emit(readySignal(), true);
+    }
+
+    bool onListenRequest(ISession& session, const Forward& forward) override { return listen(session, forward); }
+
+    void onListenAnswer(const Forward& forward, bool granted) override
+    {
+        if (!granted)
+            throw cRuntimeError(this,
+                                "remoteForwards: the server does not forward its %s port %d: it is taken, or "
+                                "the server has no PortForwarder",
+                                nameOf(forward.protocol), forward.port);
+        if (++forwardsGranted == remoteForwards.size())
+            emit(readySignal(), true);
+    }
+
+    void onSessionClosed(ISession& session, const std::string& failure) override
+    {
+        for (auto& [port, entrance] : entrances)
+            if (entrance.session == &session)
+                entrance.session = nullptr;
+        if (!failure.empty()) {
+            EV_WARN << "The session failed: " << failure << "\n";
+            emit(SESSION_FAILED_SIGNAL, true);
+        }
+    }
+
+    bool listen(ISession& session, const Forward& forward)
+    {
+        const auto [entry, isNew] = entrances.try_emplace({forward.protocol, forward.port});
+        Entrance& entrance = entry->second;
+        if (entrance.session != nullptr)
+            return false;
+        entrance = {forward, &session};
+        if (isNew)
+            carrierOf(forward).listenOn(
+                forward.port, [this, &entrance](IConnection& connection) { return accept(entrance, connection); });
+        return true;
+    }
+
+    IConnection::IListener *accept(const Entrance& entrance, IConnection& connection)
+    {
+        const bool isUdp = entrance.forward.protocol == Forward::Protocol::Udp;
+        if (entrance.session == nullptr || (isUdp && udpChannels == maxUdpChannels)) {
+            emit(REFUSED_SIGNAL, true);
+            return nullptr;
+        }
+        Relay& relay = addRelay(entrance.forward, isUdp);
+        relay.socket.attach(connection);
+        relay.channel.attach(entrance.session->openChannel(entrance.forward, relay.channel));
+        if (isUdp)
+            relay.closeWhenIdleFor(udpIdleTimeout);
+        return &relay.socket;
+    }
+
+    IConnection::IListener *onChannel(IChannel& channel, const Forward& forward) override
+    {
+        if (forward.protocol == Forward::Protocol::None)
+            return nullptr;
+        Relay& relay = addRelay(forward, false);
+        relay.answer(channel);
+        relay.channel.attach(channel);
+        relay.socket.attach(carrierOf(forward).connectTo(forward.destination, relay.socket));
+        return &relay.channel;
+    }
+
+    Relay& addRelay(const Forward& forward, bool isLimited)
+    {
+        connections++;
+        udpChannels += isLimited ? 1 : 0;
+        return relays.emplace_back(*this, forward, [this, isLimited](const Relay& done) {
+            connections--;
+            udpChannels -= isLimited ? 1 : 0;
+            relays.remove_if([&](const Relay& relay) { return &relay == &done; });
+        });
+    }
+
+    bool isClient = false;
+    simtime_t udpIdleTimeout;
+    int64_t maxUdpChannels = 0;
+    std::vector<Forward> localForwards;
+    std::vector<Forward> remoteForwards;
+
+    Milestone milestone;
+    cMessage *startTimer = nullptr;
+    size_t forwardsGranted = 0;
+    std::map<std::pair<Forward::Protocol, int>, Entrance> entrances;
+    std::list<Relay> relays;
+    int64_t udpChannels = 0;
+    int connections = 0;
+};
+
+Define_Module(PortForwarder);
+
+} // namespace tunnelsim

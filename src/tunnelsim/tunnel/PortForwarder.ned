@@ -1,0 +1,50 @@
+package tunnelsim.tunnel;
+
+import inet.common.SimpleModule;
+
+//
+// Forwards connections through the ~Ssh below it, as `ssh -N -L ... -R ...` and `sshd` do. A
+// connection ends here, its data takes a channel, and the other end makes a new connection to
+// the destination. A leg is read only while the next one takes data. A client is ready once it
+// is authenticated and its remote forwards are granted. It does not reconnect.
+//
+// Each forward is {key: value, ...} with:
+//  - port: where connections come in, on any address
+//  - toPort, to: the destination. `to` is "127.0.0.1" by default; for SCTP it may list several addresses.
+//  - protocol: "tcp" (the default), "sctp" or "udp"
+//  - count: this many forwards, with consecutive ports at both ends
+//  - priority, weight: for the carrier's stream scheduler; 0 and 1 by default
+//  - maxRetransmissions: over SCTP with streams, after which a message is given up; -1 is never. The default is 0
+//    for UDP and -1 for the others.
+//
+// <b>Standards.</b> TCP forwarding (RFC 4254, section 7). SCTP and UDP forwarding follow Seggelmann,
+// sections 8.1 and 8.3: an SCTP message keeps its stream, order flag and protocol identifier, and UDP has a
+// channel for each source address and port.
+//
+simple PortForwarder extends SimpleModule
+{
+    parameters:
+        @class(PortForwarder);
+        string role @enum("client", "server");
+        object localForwards = default([]); // a client's: it listens, and the server connects
+        object remoteForwards = default([]); // a client's: the server listens, and it connects
+        double udpIdleTimeout @unit(s) = default(60s); // a UDP channel closes after this long without a datagram
+        int maxUdpChannels = default(1024); // datagrams from further sources are dropped
+        string startAfter = default(""); // a client connects when this module is ready; empty is the start of the run
+        double startTime @unit(s) = default(0s); // counted from startAfter
+        displayStringTextFormat = default("{connections} connections");
+        @display("i=block/fork");
+
+        @signal[released](type=bool);
+        @signal[ready](type=bool);
+        @signal[failed](type=bool);
+        @signal[refused](type=bool);
+        @statistic[readyAt](title="when the forwards were ready"; source=timeOf(ready); unit=s; record=last);
+        @statistic[failedAt](title="when the session failed"; source=timeOf(failed); unit=s; record=last);
+        @statistic[refused](title="connections and datagrams that got no channel"; record=count);
+    gates:
+        inout lower;
+        inout tcp;
+        inout sctp;
+        inout udp;
+}

@@ -1,0 +1,139 @@
+"""The SCTP carrier on its own: the applications talk across the links, and SSH stays idle."""
+
+import pytest
+
+DIRECT = """
+*.forwarded = "sctp"
+*.client.ssh.payload.startTime = inf s
+*.client.app[*].remoteAddress = "server%ppp0"
+*.client.app[*].port = 9000 + index
+*.client.app[*].startAfter = ""
+*.link[*].startAfter = ""
+*.*.app[*].carrier.localAddresses = "*"
+"""
+SENDER = "client.app[0].carrier"
+SEEDS = range(4)
+
+
+@pytest.fixture
+def direct(forward):
+    return lambda settings: forward(settings + DIRECT)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("paths", ["*.links = 1", "*.links = 2", "*.links = 4\n**.cmt = true"])
+def test_every_reliable_message_arrives_once_under_loss(direct, paths, seed):
+    run = direct(f"""{paths}
+seed-set = {seed}
+*.lossRate = 0.05
+**.payload.streams = 4
+**.payload.size = intuniform(1B, 6000B)
+**.payload.ordered = uniform(0, 1) < 0.7
+**.payload.protocolId = intuniform(0, 9)
+""")
+    run.assert_intact(300)
+    assert run.received("bytesRead:sum") == run["client.app[0].payload", "bytesWritten:sum"]
+    assert run.received("overtaken:count") > 0
+    assert run.received("completed:count") == 1
+
+
+@pytest.mark.parametrize("direction", ["forward", "reverse"])
+@pytest.mark.parametrize("links", [1, 2])
+def test_no_single_lost_packet_ends_an_association(direct, direction, links):
+    """With 10 ms each way and nothing queued, each window holds one packet of the handshake, the data or the end."""
+    lost = 0
+    for step in range(5):
+        start = 20 * step + (0 if direction == "forward" else 9)
+        run = direct(f"""*.links = {links}
+**.payload.count = 1
+**.sctp.sackNow = true
+*.link[0].**.{direction}.outageStart = {start}ms
+*.link[0].**.{direction}.outageDuration = 8ms
+""")
+        run.assert_intact(1)
+        assert run.received("completed:count") == 1
+        assert run["client.app[0].payload", "failedAt:last"] != run["client.app[0].payload", "failedAt:last"]  # NaN
+        lost += run.total(r"link.*", "lostFrames:count") > 0
+    assert lost >= 4
+
+
+@pytest.mark.parametrize("size", ["1000B", "5000B"])
+@pytest.mark.parametrize("ordered", ["true", "false"])
+def test_unreliable_messages_are_given_up_and_reliable_ones_are_not(direct, size, ordered):
+    run = direct(f"""*.lossRate = 0.05
+**.payload.size = {size}
+**.payload.ordered = {ordered}
+**.payload.maxRetransmissions = 0
+""")
+    missing = 300 - run.received("bytesRead:count")
+    assert 0 < missing <= run[SENDER, "abandonedMessages:count"]
+    assert run[SENDER, "retransmissions:count"] == 0
+    run.assert_intact(300 - missing)
+    assert run.received("completed:count") == 1
+
+
+def test_a_paused_reader_stops_the_writer_and_outlasts_the_retry_limit(direct):
+    run = direct("""*.client.app[0].typename = "BulkClient"
+*.server.app[0].typename = "BulkServer"
+**.payload.size = -1B
+**.payload.duration = 100s
+**.pauseStart = 50ms
+**.pauseDuration = 1000s
+""")
+    assert run["client.app[0].payload", "bytesWritten:sum"] == run.received("bytesRead:sum") < 2 * 256 * 1024 + 100_000
+    assert run.received("completed:count") == 1
+
+
+LONG = '*.client.app[0].typename = "BulkClient"\n*.server.app[0].typename = "BulkServer"\n**.payload.size = 10MB\n'
+FAILS = "*.links = 2\n*.outageStart = 1s\n**.sctp.arwnd = 65536\n"
+
+
+@pytest.mark.parametrize(("fail_back", "last_path"), [("true", 0), ("false", 1)])
+def test_quick_failover_costs_one_timeout(direct, fail_back, last_path):
+    run = direct(f"{LONG}{FAILS}*.outageDuration = 3s\n**.failBack = {fail_back}\n")
+    assert run.received("longestStall:max") == pytest.approx(1, abs=0.1)
+    assert run[SENDER, "currentPath:last"] == last_path
+
+
+def test_without_quick_failover_each_window_waits_for_a_timeout(direct):
+    run = direct(f"{LONG}{FAILS}*.outageDuration = 1000s\n**.quickFailover = false\n")
+    assert run[SENDER, "timeouts:count"] == 6
+    assert run.received("transferTime:mean") > 1 + 2 + 4 + 8 + 16 + 32
+
+
+def test_cmt_stops_using_a_dead_path(direct):
+    run = direct(f"{LONG}*.links = 2\n*.outageStart = 1s\n*.outageDuration = 1000s\n**.cmt = true\n**.arwnd = 131072\n")
+    assert run[SENDER, "timeouts:count"] == 1
+    assert run.received("transferTime:mean") < 10 * 1.05 * 8.4 / 10
+
+
+def test_an_association_gives_up_when_all_paths_are_dead(direct):
+    run = direct(f"{LONG}*.outageStart = 1s\n*.outageDuration = 1000s\n")
+    assert run["client.app[0].payload", "failedAt:last"] == pytest.approx(1 + 1 + 2 + 4 + 8 + 16 + 32 + 5 * 60, abs=1)
+
+
+@pytest.mark.parametrize("loss", [0, 0.1])
+def test_add_ip_moves_an_association_to_another_link(direct, loss):
+    run = direct(f"""*.links = 2
+*.lossRate = {loss}
+*.outageStart = 30s
+*.outageDuration = 1000s
+**.payload.interval = 200ms
+*.client.app[0].carrier.localAddresses = ""
+*.client.app[0].carrier.addressChanges = [{{at: 1s, add: "client%ppp1"}}, {{at: 2s, primary: "client%ppp1"}}, \
+{{at: 3s, delete: "client%ppp0"}}]
+""")
+    run.assert_intact(300)
+    assert run[SENDER, "addressChanges:count"] == 3
+    assert run.on_link(1) > 2 * run.on_link(0)
+    assert run.received("completed:count") == 1
+
+
+def test_nobody_listens(direct):
+    run = direct("*.server.app[0].port = 1\n")
+    assert run["client.app[0].payload", "failedAt:last"] == pytest.approx(0.02, abs=0.001)
+
+
+def test_tls_runs_over_sctp(direct):
+    run = direct('**.app[0].security.typename = "Tls"\n*.lossRate = 0.03\n')
+    run.assert_intact(300)
