@@ -83,6 +83,7 @@ def simulate(simulator, opp_run):
         output = process.stdout + process.stderr
         assert process.returncode == 0, output
         assert "undisposed object" not in output, output
+        assert "<!> Warning" not in output, output
         return Run(ScaveReader(simulator).read(sca).scalars, output, sca.read_text())
 
     return run

@@ -97,7 +97,7 @@ def test_quick_failover_costs_one_timeout(direct, fail_back, last_path):
 
 def test_without_quick_failover_each_window_waits_for_a_timeout(direct):
     run = direct(f"{LONG}{FAILS}*.outageDuration = 1000s\n**.quickFailover = false\n")
-    assert run[SENDER, "timeouts:count"] == 6
+    assert run[SENDER, "timeouts:count"] == 1 + 6  # the first brings SACKs for the dead path, which clear its count
     assert run.received("transferTime:mean") > 1 + 2 + 4 + 8 + 16 + 32
 
 

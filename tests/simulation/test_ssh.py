@@ -45,6 +45,7 @@ def test_no_message_is_lost_repeated_or_moved_under_loss_outage_and_rekeying(for
 def test_the_same_with_each_scheduler_and_long_packets(forward, scheduler):
     run = forward(f"""**.ssh.carrier.scheduler = "{scheduler}"
 **.maxPacketSize = 16KiB
+**.rekeyBytes = 700kB
 *.client.app[0].payload.interval = 50ms
 *.client.ssh.payload.localForwards = [{{port: 8000, toPort: 9000}}, {{port: 8001, toPort: 9001, count: 2, priority: 1, weight: 2}}]
 {ROUGH}""")
@@ -178,7 +179,7 @@ def test_ssh_protects_any_stack_and_ends_with_its_last_channel(simulate, carrier
 **.app[*].carrier.typename = "{carrier}"
 """)
     assert run.received("completed:count") == 1
-    assert "No more events" in run.output
+    assert run["server.app[0].security", "disconnectedAt:last"] < run.received("transferTime:mean") + 2
 
 
 def test_a_tun_device_runs_over_ssh_over_sctp_inside_tls(simulate):

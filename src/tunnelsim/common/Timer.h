@@ -17,7 +17,12 @@ class Timer {
     }
     Timer(const Timer&) = delete;
     Timer& operator=(const Timer&) = delete;
-    ~Timer() { cancel(); }
+    ~Timer()
+    {
+        cancel();
+        const cContextSwitcher context(&module);
+        event.reset();
+    }
 
     /// Returns false if the message is not a Timer's. The action may delete its timer.
     static bool run(cMessage *message)

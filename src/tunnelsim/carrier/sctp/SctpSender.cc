@@ -68,8 +68,9 @@ void SctpSender::tellBacklog()
 
 void SctpSender::onSack(uint32_t window)
 {
+    // What a path delivered before it failed does not revive it. Only a heartbeat does (RFC 7829, section 3.2).
     for (Path *path : paths)
-        if (std::exchange(path->newlyAckedBytes, 0) > 0)
+        if (std::exchange(path->newlyAckedBytes, 0) > 0 && isUsable(path))
             monitor.onAcknowledged(indexOf(path), protocolTime());
     // A probe that the closed window dropped would otherwise wait for a timer that has been backing off.
     const bool isClosed = window < state->swsLimit;

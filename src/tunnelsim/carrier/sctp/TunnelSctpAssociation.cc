@@ -169,7 +169,7 @@ void TunnelSctpAssociation::update()
     if (opened && failure.empty())
         deliver();
     // Before sending, so that the scheduler sees what the listener has waiting.
-    if (awaitsRoom && state->sendBuffer < static_cast<uint64_t>(options.sendBuffer) && !closing && isTransferring()) {
+    if (awaitsRoom && isWritable()) {
         awaitsRoom = false;
         listener->onWritable();
     }
@@ -219,10 +219,17 @@ bool TunnelSctpAssociation::hasRoomFor(const Delivery& delivery) const
 {
     if (!opened || closing || ended || getFsmState() != sctp::SCTP_S_ESTABLISHED)
         return false;
-    const int64_t reserved = delivery.priority > 0 && queues->reservesBuffer() ? options.reservedBuffer : 0;
-    const bool hasRoom = static_cast<int64_t>(state->sendBuffer) < options.sendBuffer - reserved;
+    const bool hasRoom = static_cast<int64_t>(state->sendBuffer) < bufferFor(delivery.priority);
     awaitsRoom = awaitsRoom || !hasRoom;
     return hasRoom;
+}
+
+// A message is taken whole, so an unimportant one can reach into the reserve. The reserve then moves up.
+int64_t TunnelSctpAssociation::bufferFor(int priority) const
+{
+    if (!queues->reservesBuffer())
+        return options.sendBuffer;
+    return options.sendBuffer + (priority > 0 ? -options.reservedBuffer : longestUnimportant);
 }
 
 void TunnelSctpAssociation::send(const ChunkPtr& data, const Delivery& delivery)
@@ -233,6 +240,8 @@ void TunnelSctpAssociation::send(const ChunkPtr& data, const Delivery& delivery)
     if (ended || getFsmState() != sctp::SCTP_S_ESTABLISHED)
         return;
     enqueue(data, delivery);
+    if (delivery.priority > 0)
+        longestUnimportant = std::max(longestUnimportant, lengthOf(data));
     allAcknowledged = false;
     awaitsRoom = awaitsRoom || !isWritable();
     if (!updating)

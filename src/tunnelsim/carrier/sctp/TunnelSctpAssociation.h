@@ -44,6 +44,7 @@ class TunnelSctpAssociation : public SctpReceiver, public IConnection {
     void deliver();
     void updateSoon();
     bool isTransferring() const;
+    int64_t bufferFor(int priority) const;
 
     IListener *listener = nullptr;
     ITransport::Acceptor acceptor;
@@ -51,6 +52,7 @@ class TunnelSctpAssociation : public SctpReceiver, public IConnection {
     Timer updateTimer{*this, "update", [this] { update(); }};
     Timer deletionTimer{*this, "delete", [this] { SctpReceiver::deleteModule(); }};
 
+    int64_t longestUnimportant = 0;
     bool opened = false;
     bool receiving = true;
     bool updating = false;

@@ -10,6 +10,7 @@ namespace {
 
 const simsignal_t HANDSHAKE_TIME_SIGNAL = cComponent::registerSignal("handshakeTime");
 const simsignal_t REKEY_PAUSE_SIGNAL = cComponent::registerSignal("rekeyPause");
+const simsignal_t DISCONNECTED_SIGNAL = cComponent::registerSignal("disconnected");
 const simsignal_t CHANNELS_SIGNAL = cComponent::registerSignal("channels");
 const simsignal_t CHANNEL_OPENED_SIGNAL = cComponent::registerSignal("channelOpened");
 const simsignal_t CONTROL_BYTES_SIGNAL = cComponent::registerSignal("controlBytesSent");
@@ -89,6 +90,8 @@ SshSession& Ssh::add(protocol::Role role, ISession::IListener& listener)
 void Ssh::remove(const SshSession& session, const std::string& failure)
 {
     status = failure.empty() ? "closed" : failure;
+    if (failure.empty())
+        emit(DISCONNECTED_SIGNAL, true);
     sessions.remove_if([&](const SshSession& other) { return &other == &session; });
 }
 

@@ -45,6 +45,7 @@ simple Ssh extends SimpleModule like ISecurity
 
         @signal[handshakeTime](type=simtime_t);
         @signal[rekeyPause](type=simtime_t);
+        @signal[disconnected](type=bool);
         @signal[channels](type=long);
         @signal[channelOpened](type=bool);
         @signal[controlBytesSent](type=long);
@@ -55,6 +56,7 @@ simple Ssh extends SimpleModule like ISecurity
         @signal[lateTransitTime](type=simtime_t);
         @statistic[handshakeTime](title="from the carrier's opening to authentication"; unit=s; record=count,mean,vector?; interpolationmode=none);
         @statistic[rekeyPause](title="how long re-keying stopped the channels"; unit=s; record=count,mean,vector?; interpolationmode=none);
+        @statistic[disconnectedAt](title="when a session ended in order"; source=timeOf(disconnected); unit=s; record=last);
         @statistic[channels](title="channels"; record=max,last,vector?; interpolationmode=sample-hold);
         @statistic[channelsOpened](title="channels opened"; source=channelOpened; record=count);
         @statistic[controlBytesSent](title="packets sent without channel data"; unit=B; record=count,sum,vector?; interpolationmode=none);
