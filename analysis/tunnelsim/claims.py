@@ -12,7 +12,7 @@ from tunnelsim.description import Claim, Where
 from tunnelsim.errors import UserError
 from tunnelsim.store import Results
 from tunnelsim.study import Study
-from tunnelsim.tables import combinations, describe, estimate, format_number, read_measured, select
+from tunnelsim.tables import combinations, describe, estimate, evaluate, format_number, read_measured, select
 
 
 class Verdict(Enum):
@@ -68,7 +68,7 @@ def check_claims(study: Study, results: Results) -> list[Finding]:
 
 def _check(study: Study, claim: Claim, results: Results) -> list[Finding]:
     variables = results.manifest.variables
-    for name in (*claim.where, *claim.by, *(claim.relative_to or {})):
+    for name in (*claim.where, *claim.by, *(claim.baseline or {})):
         if name not in results.runs and not results.manifest.partial:
             raise UserError(f"{study.name}: the claim {claim.title!r} uses {name!r}, which is not a variable.")
     measured = None
@@ -106,8 +106,10 @@ def _judge(claim: Claim, point: Where, measured: pd.DataFrame | None, results: R
         expected = estimate(select(measured, point)[claim.metric]).mean
     where = claim.where | point
     samples = [_values(results.runs, where, claim.metric)]
-    if claim.relative_to is not None:
-        samples.append(_values(results.runs, where | claim.relative_to, claim.metric))
+    if claim.baseline is not None:
+        samples.append(_values(results.runs, where | claim.baseline, claim.metric))
+    elif isinstance(claim.relative_to, str) and not samples[0].empty:
+        samples.append(evaluate(results.runs.loc[samples[0].index], claim.relative_to))
     if claim.full_only and results.manifest.form != "full":
         return Finding(claim, point, expected, math.nan, math.nan, Verdict.NOT_RUN)
     if any(values.empty for values in samples):
@@ -116,9 +118,9 @@ def _judge(claim: Claim, point: Where, measured: pd.DataFrame | None, results: R
 
     result = estimate(samples[0])
     simulated, half_width = result.mean, result.half_width
-    if claim.relative_to is not None:
-        baseline = estimate(samples[1]).mean
-        simulated, half_width = simulated / baseline if baseline else math.nan, math.nan
+    if len(samples) > 1:
+        baseline, half_width = estimate(samples[1]).mean, math.nan
+        simulated = simulated - baseline if claim.minus is not None else simulated / (baseline or math.nan)
     # A mean over only the runs that reached the metric would flatter the model.
     if any(values.isna().any() for values in samples):
         return Finding(claim, point, expected, simulated, half_width, Verdict.FAILS)

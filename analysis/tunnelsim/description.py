@@ -78,6 +78,14 @@ class _Figure(_Strict):
     columns: str | None = None
 
 
+class Formula(_Strict):
+    """A thin line beside the runs of the metric `y`. `value` is arithmetic on the variables."""
+
+    y: str
+    value: str
+    label: str
+
+
 class LineFigure(_Figure):
     """Means with 95% intervals: a row of panels for each metric in `y`."""
 
@@ -87,6 +95,7 @@ class LineFigure(_Figure):
     series: str | None = None
     log_y: list[str] = []
     measured: list[str] = []
+    formulas: list[Formula] = []
 
 
 class HeatMap(_Figure):
@@ -133,7 +142,8 @@ class Claim(_Strict):
     metric: str
     where: Where
     by: list[str] = []
-    relative_to: Where | None = None
+    relative_to: Where | str | None = None
+    minus: Where | None = None
     expected: float | None = None
     measured: str | None = None
     within_pct: float | None = Field(default=None, ge=0)
@@ -144,6 +154,11 @@ class Claim(_Strict):
     differs: list[Difference] = []
     full_only: bool = False
 
+    @property
+    def baseline(self) -> Where | None:
+        """The values of the runs that this one's are compared with."""
+        return self.relative_to if isinstance(self.relative_to, dict) else self.minus
+
     @model_validator(mode="after")
     def _is_complete(self) -> Claim:
         targets = (self.expected is not None) + (self.measured is not None)
@@ -151,6 +166,8 @@ class Claim(_Strict):
         bounded = self.at_least is not None or self.at_most is not None
         if (targets, tolerances, bounded) not in {(1, 1, False), (0, 0, True)}:
             raise ValueError("give expected or measured with within_pct or within_factor, or else at_least, at_most")
+        if self.relative_to is not None and self.minus is not None:
+            raise ValueError("give relative_to or minus, not both")
         if (self.kind == "calibrated") != (self.fitted is not None):
             raise ValueError("a calibrated claim, and no other, names its parameter in `fitted`")
         return self

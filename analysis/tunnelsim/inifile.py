@@ -14,6 +14,7 @@ from tunnelsim.errors import UserError
 _INCLUDE = re.compile(r"include\s+(.+?)\s*")
 _SECTION = re.compile(r"\s*\[\s*(?:Config\s+)?(.+?)\s*\]\s*")
 _DEFINITION = re.compile(r'\$\{\s*([A-Za-z_]\w*)\s*=\s*((?:"[^"]*"|[^}"])*?)\s*\}')
+_MENTION = re.compile(r"\$\{\s*([A-Za-z_]\w*)\s*[=}]")
 _CODE = re.compile(r'(?:"(?:\\.|[^"\\])*"|[^#])*')
 _FILE_FUNCTION = re.compile(r'\b(xmldoc|readFile|readCSV|readJSON|readXML)\(\s*"([^"]*)"')
 _PATH_OPTION = re.compile(r"\s*(ned-path|image-path|load-libs)\s*=\s*(.*?)\s*")
@@ -42,10 +43,14 @@ class IniFile:
                 found.update(_DEFINITION.findall(line))
         return found
 
-    def keys_with_variables(self, config: str) -> dict[str, str]:
-        """Each key whose value defines a variable, with that variable's name."""
-        lines = (line for section in self._ancestry(config) for line in self._section(section))
-        return {line.partition("=")[0].strip(): match[1] for line in lines if (match := _DEFINITION.search(line))}
+    def keys_by_variable(self, config: str) -> dict[str, str]:
+        """For each variable, the first parameter whose value has it."""
+        keys: dict[str, str] = {}
+        for section in self._ancestry(config):
+            for key, _, value in (line.partition("=") for line in self._section(section)):
+                for name in _MENTION.findall(value) if "." in key else []:
+                    keys.setdefault(name, key.strip())
+        return {name: keys[name] for name in self.variables(config) if name in keys}
 
     def with_values(self, values: dict[str, str]) -> IniFile:
         """A copy in which these variables have these values."""

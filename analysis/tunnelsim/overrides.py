@@ -83,7 +83,7 @@ def apply_overrides(ini: IniFile, config: str, overrides: list[Override]) -> Ini
         elif override.is_option:
             entries.append(f"{override.name} = {','.join(override.values)}")
         else:
-            _refuse_shadowing(override, ini.keys_with_variables(config))
+            _refuse_shadowing(override, ini.keys_by_variable(config))
             assigned = ", ".join(value if _LITERAL.fullmatch(value) else f'"{value}"' for value in override.values)
             if len(override.values) > 1:
                 column = _free_column(override.name, taken)
@@ -96,7 +96,7 @@ def apply_overrides(ini: IniFile, config: str, overrides: list[Override]) -> Ini
 
 def _refuse_shadowing(override: Override, keys: dict[str, str]) -> None:
     """The variable's column would name values that no run had."""
-    for key, variable in keys.items():
+    for variable, key in keys.items():
         if override.matches(key.replace("**", "any.any").replace("[*]", "[999]").replace("*", "any")):
             raise UserError(f"--set {override}: the variable {variable} sets {key}. Use --set {variable}=... instead.")
 

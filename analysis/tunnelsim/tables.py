@@ -58,6 +58,14 @@ def combinations(table: pd.DataFrame, columns: list[str]) -> list[Where]:
     return sorted(found, key=lambda where: [rank[column][where[column]] for column in columns])
 
 
+def evaluate(table: pd.DataFrame, formula: str) -> pd.Series[float]:
+    """Arithmetic on the columns, for each row."""
+    try:
+        return pd.Series(table.eval(formula, engine="python"), index=table.index, dtype=float)
+    except (NameError, SyntaxError, TypeError, ValueError, NotImplementedError) as error:
+        raise UserError(f"Cannot compute {formula!r} from the columns of runs.csv: {error}.") from error
+
+
 def describe(where: Where) -> str:
     """Such as "k = 2, tcp = linux"."""
     return ", ".join(f"{column} = {format_value(value)}" for column, value in where.items())

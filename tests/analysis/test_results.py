@@ -72,6 +72,14 @@ def test_each_kind_of_target():
     assert verdicts(runs, at_most=5, full_only=True) == [Verdict.NOT_RUN] * 2
 
 
+def test_a_claim_against_other_runs_or_a_formula():
+    runs = results({"k": [1, 2], "y": [10, 19]})
+    assert verdicts(runs, where={"k": 2}, minus={"k": 1}, expected=9, within_pct=0) == [HOLDS]
+    assert verdicts(runs, by=["k"], relative_to="10 * k", at_least=0.99) == [HOLDS, FAILS]
+    with pytest.raises(UserError, match="'10 . n'.*'n' is not defined"):
+        verdicts(runs, relative_to="10 * n", at_least=1)
+
+
 def test_measurements_give_the_points_and_their_targets(tmp_path):
     (tmp_path / "real.csv").write_text("k,y\n0,9\n0,11\n1,30\n2,40\n")
     claim = {"by": ["k"], "measured": "real.csv", "within_pct": 1}
@@ -126,6 +134,15 @@ def test_measurements_are_drawn_only_beside_the_set_up_that_they_describe(tmp_pa
         drawn = (tmp_path / "f.svg").read_text()
         assert ("measured" in drawn) == (tcp == "linux")
         assert f"Changed: tcp={tcp}" in drawn
+
+
+def test_words_are_drawn_as_bars_and_a_formula_as_a_line(tmp_path):
+    bars = {"kind": "lines", "name": "bars", "caption": "c", "x": "tcp", "y": ["y"]}
+    line = bars | {"name": "line", "x": "k", "formulas": [{"y": "y", "value": "1000 * k", "label": "theory"}]}
+    study = Study("s", tmp_path / "omnetpp.ini", Description(title="t", figures=[bars, line]))
+    draw_figures(study, results({"k": [1, 2], "tcp": ["linux", "classic"], "y": [17.5, 23.5]}), tmp_path)
+    assert all(f"<!-- {text} -->" in (tmp_path / "bars.svg").read_text() for text in ("classic", "17.5", "23.5"))
+    assert all(f"<!-- {text} -->" in (tmp_path / "line.svg").read_text() for text in ("theory", "2000"))
 
 
 def test_format_1_opens_whole():

@@ -120,8 +120,8 @@ def test_a_reader_that_never_reads_stops_its_writer_and_no_other(forward, carrie
 *.channels = 2
 sim-time-limit = 60s
 **.window = 128KiB
-**.tcp.maxSendBuffer = 64KiB
-**.tcp.advertisedWindow = 65535
+*.sendBuffer = 64KiB
+*.receiveBuffer = 64KiB
 *.server.app[0].payload.readRate = 0bps
 *.client.app[0].payload.count = -1
 *.client.app[1].payload.startTime = 30s

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,13 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from tunnelsim.description import LineFigure, Where
+from tunnelsim.description import Formula, LineFigure, Where
 from tunnelsim.plots.style import add_legend, panel_title, series_styles
 from tunnelsim.study import Study
-from tunnelsim.tables import combinations, describe, estimate, format_number, levels, read_measured, select
+from tunnelsim.tables import combinations, describe, estimate, evaluate, format_number, levels, read_measured, select
 
 _HATCHES = ("", "//", "..", "xx", "--")
+_FORMULA_STYLE: dict[str, Any] = {"color": "0.55", "linewidth": 0.7, "zorder": 1}
 
 
 def draw_lines(study: Study, spec: LineFigure, runs: pd.DataFrame, unplaced: list[str], fixed: Where) -> Figure:
@@ -40,6 +42,8 @@ def draw_lines(study: Study, spec: LineFigure, runs: pd.DataFrame, unplaced: lis
                 _plot_bars(axes, [select(runs, panel | where) for where in series], spec.x, words, metric)
             for where, style in [] if words else zip(series, styles, strict=True):
                 _plot_means(axes, select(runs, panel | where), spec.x, metric, markersize=3.5, **style)
+                for formula in (formula for formula in spec.formulas if formula.y == metric):
+                    _plot_formula(axes, select(runs, panel | where), spec.x, formula)
                 for table in measured:
                     points = select(table, panel | where)
                     if metric in points and not points.empty and _describes(table, spec, fixed | panel | where):
@@ -59,6 +63,7 @@ def draw_lines(study: Study, spec: LineFigure, runs: pd.DataFrame, unplaced: lis
         else Line2D([], [], markersize=3.5, label=describe(where) or "simulated", **style)
         for index, (where, style) in enumerate(zip(series, styles, strict=True))
     ]
+    handles += [Line2D([], [], label=formula.label, **_FORMULA_STYLE) for formula in spec.formulas]
     if drew_measured:
         handles.append(
             Line2D([], [], color="0.3", marker="o", ms=8, mfc="none", ls="none", label="measured, with range")
@@ -80,6 +85,12 @@ def _plot_means(axes: Axes, table: pd.DataFrame, x: str, metric: str, **style: o
     means, widths = [entry.mean for entry in estimates], [entry.half_width for entry in estimates]
     errors = None if all(map(math.isnan, widths)) else np.nan_to_num(widths)
     axes.errorbar(xs, means, yerr=errors, linewidth=1.2, elinewidth=0.7, capsize=2, **style)  # type: ignore[arg-type]
+
+
+def _plot_formula(axes: Axes, table: pd.DataFrame, x: str, formula: Formula) -> None:
+    if not table.empty:
+        points = table.iloc[[0] * 200].assign(**{x: np.linspace(table[x].min(), table[x].max(), 200)})
+        axes.plot(points[x], evaluate(points.reset_index(drop=True), formula.value), **_FORMULA_STYLE)
 
 
 def _plot_bars(axes: Axes, series: list[pd.DataFrame], x: str, words: list[str], metric: str) -> None:

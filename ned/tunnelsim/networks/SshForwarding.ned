@@ -24,6 +24,8 @@ network SshForwarding
         double lossRate = default(0); // of frames in each direction, 0 to 1, once the session is up
         double outageStart @unit(s) = default(0s); // of the first link, counted from when the session is up
         double outageDuration @unit(s) = default(0s);
+        int sendBuffer @unit(B) = default(256KiB); // of the session, and of every TCP connection, so that the carriers compare
+        int receiveBuffer @unit(B) = default(256KiB); // of every connection and association
 
         int numLinks = checkedCount("links", 1, 64);
         int numChannels = checkedCount("channels", 0, 1000);
@@ -36,6 +38,12 @@ network SshForwarding
         *.ssh.carrier.nagle = default(false);
         *.ssh.carrier.streams = default(this.carrier == "sctp" ? max(16, this.numChannels + 1) : 1);
         *.ssh.carrier.localAddresses = default(this.carrier == "sctp" ? "*" : "");
+        *.ssh.carrier.sendBuffer = default(this.sendBuffer);
+        *.tcp.minSendBuffer = default(this.sendBuffer);
+        *.tcp.maxSendBuffer = default(this.sendBuffer);
+        *.tcp.initialReceiveBuffer = default(this.receiveBuffer);
+        *.tcp.advertisedWindow = default(int(this.receiveBuffer / 1B));
+        *.sctp.arwnd = default(int(this.receiveBuffer / 1B));
         *.sctp.rtoMin = default(this.carrier == "sctp_as_tcp" ? 200ms : 1s);
     submodules:
         configurator: Ipv4NetworkConfigurator {

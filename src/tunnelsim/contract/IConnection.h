@@ -19,10 +19,26 @@ struct Delivery {
     double weight = 1;
 };
 
-/// A message that derives from this is told when the carrier first sends its last byte.
-struct SendTime {
+/// The carriers note what happens to a message that derives from this. It serves statistics, never behaviour.
+struct Transit {
+    /// Of its last byte.
     mutable simtime_t firstSentAt;
+    mutable bool resent = false;
+    /// Noted at least where it has to wait for another message.
+    mutable simtime_t arrivedAt = SIMTIME_MAX;
+
+    /// At delivery: whether it was lost, or held back behind one that was lost or slower.
+    bool isDelayed() const { return resent || arrivedAt < simTime(); }
 };
+
+/// Null for a message that does not ask for it.
+inline const Transit *transitOf(const ChunkPtr& data)
+{
+    const Chunk *whole = data.get();
+    while (whole->getChunkType() == Chunk::CT_SLICE)
+        whole = static_cast<const SliceChunk *>(whole)->getChunk().get();
+    return dynamic_cast<const Transit *>(whole);
+}
 
 /// One conversation between two payloads, as the layer above sees it. Carriers and security layers both provide it,
 /// which is what makes them stackable.

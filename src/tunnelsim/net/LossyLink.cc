@@ -21,6 +21,10 @@ class LossyLink : public cDatarateChannel {
             frame->setDuration(SIMTIME_ZERO);
             frame->setRemainingDuration(SIMTIME_ZERO);
         }
+        if (jitter > 0) {
+            result.delay = std::max(result.delay + uniform(SIMTIME_ZERO, jitter), freeAt - time);
+            freeAt = time + result.delay + result.duration;
+        }
         if (!started)
             return result;
         emit(FRAME_BYTES_SIGNAL, frame->getByteLength());
@@ -55,6 +59,7 @@ class LossyLink : public cDatarateChannel {
     {
         lossRate = doubleInRange(par("lossRate"), 0, 1);
         shaped = par("shaped");
+        jitter = doubleInRange(par("jitter"), 0, 1000);
         outageStart = timeParameter(par("outageStart"));
         outageDuration = timeParameter(par("outageDuration"));
     }
@@ -67,6 +72,9 @@ class LossyLink : public cDatarateChannel {
 
     bool shaped = false;
     double lossRate = 0;
+    simtime_t jitter;
+    /// When the last frame has wholly arrived.
+    simtime_t freeAt;
     simtime_t outageStart;
     simtime_t outageDuration;
     Milestone milestone;

@@ -11,6 +11,7 @@ channel LossyLink extends ned.DatarateChannel
         @class(LossyLink);
         string startAfter = default(""); // loss, outageStart and the statistics count from when this module is ready; empty is the start of the run
         double lossRate @mutable = default(0); // the probability of losing a frame, 0 to 1
+        double jitter @unit(s) = default(0s); // each frame takes up to this much longer, uniformly, but overtakes none
         double outageStart @unit(s) = default(0s);
         double outageDuration @unit(s) = default(0s); // every frame that starts in this time is lost
         bool shaped = default(false); // a fast wire behind a shaper: frames are spaced by the datarate, but each takes only `delay` to cross

@@ -85,6 +85,8 @@ void SctpReceiver::keepIfAccepted(const Arrival& arrival)
         stored->deleteMsg(chunk->tsn);
         delete chunk;
         received.add(arrival.first, arrival.second);
+        if (const Transit *transit = transitOf(arrival.second.data))
+            transit->arrivedAt = simTime();
     }
 }
 

@@ -178,10 +178,14 @@ void SctpSender::withdrawOffer()
 
 void SctpSender::receiveSignal(cComponent * /*source*/, simsignal_t signal, uintval_t value, cObject * /*details*/)
 {
-    if (signal == TSN_SENT_SIGNAL)
-        onFragmentSent(static_cast<uint32_t>(value));
-    else
-        options.carrier->emit(RETRANSMISSION_SIGNAL, true);
+    const auto tsn = static_cast<uint32_t>(value);
+    if (signal == TSN_SENT_SIGNAL) {
+        onFragmentSent(tsn);
+        return;
+    }
+    options.carrier->emit(RETRANSMISSION_SIGNAL, true);
+    if (const Transit *transit = transitOf(messageOf(retransmissionQ->getChunk(tsn)).data))
+        transit->resent = true;
 }
 
 void SctpSender::onFragmentSent(uint32_t tsn)
@@ -192,8 +196,8 @@ void SctpSender::onFragmentSent(uint32_t tsn)
     if (fragment.isFirst())
         message.firstTsn = tsn;
     if (fragment.isLast()) {
-        if (const auto *stamp = dynamic_cast<const SendTime *>(message.data.get()))
-            stamp->firstSentAt = simTime();
+        if (const Transit *transit = transitOf(message.data))
+            transit->firstSentAt = simTime();
         messagesByNumber.erase(fragment.message.number);
     }
     queues->onSent(fragment);

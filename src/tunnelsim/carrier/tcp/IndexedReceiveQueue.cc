@@ -1,6 +1,7 @@
 #include "tunnelsim/carrier/tcp/IndexedReceiveQueue.h"
 
 #include "tunnelsim/carrier/tcp/Sequence.h"
+#include "tunnelsim/contract/IConnection.h"
 
 namespace tunnelsim {
 
@@ -24,8 +25,11 @@ uint32_t IndexedReceiveQueue::insertBytesFromSegment(Packet *segment, const Ptr<
     forEachElement(segment->peekAll(), payloadStart.get() / 8, payloadLength.get() / 8, [&](const ChunkPtr& element) {
         if (offset <= expectedOffset)
             append(offset, element);
-        else
+        else {
             behindHole.emplace(offset, element);
+            if (const Transit *transit = transitOf(element))
+                transit->arrivedAt = simTime();
+        }
         offset += lengthOf(element);
     });
     for (auto it = behindHole.begin(); it != behindHole.end() && it->first <= expectedOffset; it = behindHole.erase(it))

@@ -12,7 +12,7 @@ void IndexedSendQueue::init(uint32_t startSeq)
 {
     TcpSendQueue::init(startSeq);
     entries.clear();
-    beginOffset = 0;
+    beginOffset = sentOffset = 0;
 }
 
 void IndexedSendQueue::enqueueAppData(Packet *packet)
@@ -27,7 +27,7 @@ void IndexedSendQueue::push(const ChunkPtr& data)
     if (queued > std::numeric_limits<int32_t>::max())
         throw cRuntimeError("The TCP send queue holds at most 2 GiB");
     end += lengthOf(data);
-    entries.push_back({beginOffset + queued, data});
+    entries.push_back({beginOffset + queued, data, transitOf(data)});
 }
 
 Packet *IndexedSendQueue::createSegmentWithBytes(uint32_t fromSeq, uint32_t numBytes)
@@ -41,7 +41,12 @@ Packet *IndexedSendQueue::createSegmentWithBytes(uint32_t fromSeq, uint32_t numB
     for (; offset < segmentEnd; offset = (entry++)->end) {
         const int64_t start = entry->end - lengthOf(entry->data);
         segment->insertAtBack(slice(entry->data, offset - start, std::min(entry->end, segmentEnd) - offset));
+        if (entry->transit != nullptr && offset < sentOffset)
+            entry->transit->resent = true;
+        if (entry->transit != nullptr && entry->end > sentOffset)
+            entry->transit->firstSentAt = simTime();
     }
+    sentOffset = std::max(sentOffset, segmentEnd);
     return segment;
 }
 

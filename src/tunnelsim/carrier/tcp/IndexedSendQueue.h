@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tunnelsim/common/Chunks.h"
+#include "tunnelsim/contract/IConnection.h"
 
 #include <inet/transportlayer/tcp/TcpSendQueue.h>
 
@@ -22,10 +22,12 @@ class IndexedSendQueue : public tcp::TcpSendQueue {
     struct Entry {
         int64_t end;
         ChunkPtr data;
+        const Transit *transit;
     };
 
     std::deque<Entry> entries;
     int64_t beginOffset = 0;
+    int64_t sentOffset = 0;
 };
 
 } // namespace tunnelsim

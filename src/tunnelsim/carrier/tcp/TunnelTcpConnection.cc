@@ -61,8 +61,6 @@ void TunnelTcpConnection::write(const ChunkPtr& data)
     Enter_Method_Silent();
     static_cast<IndexedSendQueue *>(sendQueue)->push(data);
     sender->write(protocolTime(), lengthOf(data));
-    if (dynamic_cast<const SendTime *>(data.get()) != nullptr)
-        awaitingSendTime.emplace_back(sendBuffer().sent() + sendBuffer().unsent(), data);
     transmit();
 }
 
@@ -281,9 +279,6 @@ void TunnelTcpConnection::transmit()
         if (segment->retransmission && user != nullptr)
             user->onTcpRetransmission();
     }
-    for (; !awaitingSendTime.empty() && awaitingSendTime.front().first <= sendBuffer().sent();
-         awaitingSendTime.pop_front())
-        dynamic_cast<const SendTime&>(*awaitingSendTime.front().second).firstSentAt = simTime();
     if (ackPolicy->isDue(now))
         sendSegmentAt(sender->stream().sent(), 0, false);
     scheduleTimer();

@@ -75,8 +75,6 @@ class TunnelTcpConnection : public TcpLifecycle {
     protocol::SackReporter sackReporter;
     cMessage *timer = nullptr;
     IUser *user = nullptr;
-    /// Messages with a SendTime, and the offsets of their ends.
-    std::deque<std::pair<int64_t, ChunkPtr>> awaitingSendTime;
 
     uint32_t lastEchoOnData = 0;
     bool dontFragment = false;

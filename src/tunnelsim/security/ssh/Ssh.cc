@@ -17,8 +17,8 @@ const simsignal_t CONTROL_BYTES_SIGNAL = cComponent::registerSignal("controlByte
 const simsignal_t DATA_BYTES_SIGNAL = cComponent::registerSignal("dataBytesSent");
 const simsignal_t DATA_STREAM_SIGNAL = cComponent::registerSignal("dataStream");
 const simsignal_t TRANSIT_TIME_SIGNAL = cComponent::registerSignal("transitTime");
-const simsignal_t LATE_SIGNAL = cComponent::registerSignal("late");
-const simsignal_t LATE_TRANSIT_TIME_SIGNAL = cComponent::registerSignal("lateTransitTime");
+const simsignal_t DELAYED_SIGNAL = cComponent::registerSignal("delayed");
+const simsignal_t DELAYED_TRANSIT_TIME_SIGNAL = cComponent::registerSignal("delayedTransitTime");
 
 } // namespace
 
@@ -127,9 +127,9 @@ void Ssh::recordReceived(const SshPacket& packet)
         return;
     const simtime_t transit = simTime() - packet.firstSentAt;
     emit(TRANSIT_TIME_SIGNAL, transit);
-    emit(LATE_SIGNAL, transit > settings.lateAfter);
-    if (transit > settings.lateAfter)
-        emit(LATE_TRANSIT_TIME_SIGNAL, transit);
+    emit(DELAYED_SIGNAL, packet.isDelayed());
+    if (packet.isDelayed())
+        emit(DELAYED_TRANSIT_TIME_SIGNAL, transit);
 }
 
 } // namespace tunnelsim

@@ -39,7 +39,6 @@ simple Ssh extends SimpleModule like ISecurity
         bool keepBoundaries = default(false); // each write of the layer above is one packet, even beyond the MTU
         bool weighted = default(false); // claim the share of as many connections as there are channels (section 8.2.4)
         double idleTimeout @unit(s) = default(0s); // a client disconnects this long after its last channel has closed
-        double lateAfter @unit(s) = default(inf s); // the transit time above which a packet counts as late
         displayStringTextFormat = default("{status}");
         @display("i=block/encap");
 
@@ -52,8 +51,8 @@ simple Ssh extends SimpleModule like ISecurity
         @signal[dataBytesSent](type=long);
         @signal[dataStream](type=long);
         @signal[transitTime](type=simtime_t);
-        @signal[late](type=bool);
-        @signal[lateTransitTime](type=simtime_t);
+        @signal[delayed](type=bool);
+        @signal[delayedTransitTime](type=simtime_t);
         @statistic[handshakeTime](title="from the carrier's opening to authentication"; unit=s; record=count,mean,vector?; interpolationmode=none);
         @statistic[rekeyPause](title="how long re-keying stopped the channels"; unit=s; record=count,mean,vector?; interpolationmode=none);
         @statistic[disconnectedAt](title="when a session ended in order"; source=timeOf(disconnected); unit=s; record=last);
@@ -63,8 +62,8 @@ simple Ssh extends SimpleModule like ISecurity
         @statistic[dataBytesSent](title="packets sent with channel data"; unit=B; record=count,sum,max,vector?; interpolationmode=none);
         @statistic[dataStream](title="the carrier's stream of each packet with channel data"; record=max,vector?; interpolationmode=none);
         @statistic[transitTime](title="from when the peer's carrier first sent a packet with channel data to its delivery"; unit=s; record=mean,vector?; interpolationmode=none);
-        @statistic[late](title="share of packets with a transit time above lateAfter"; record=mean);
-        @statistic[lateTransitTime](title="transit time of the late packets"; unit=s; record=median);
+        @statistic[delayed](title="share of those packets that were retransmitted, or waited for an earlier one"; record=mean);
+        @statistic[delayedTransitTime](title="transit time of the delayed packets"; unit=s; record=median);
     gates:
         inout upper;
         inout lower;

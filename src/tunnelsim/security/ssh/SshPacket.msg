@@ -8,7 +8,7 @@ cplusplus {{
 
 namespace tunnelsim;
 
-class SendTime
+class Transit
 {
     @existingClass;
     @descriptor(false);
@@ -20,7 +20,7 @@ class SendTime
 //
 class SshPacket extends inet::FieldsChunk
 {
-    @implements(SendTime);
+    @implements(Transit);
     string content @custom @getter(getContent) @readonly; // the message's type
     string proposal; // of a KEXINIT
     uint32_t protocolId; // of a forwarded SCTP message
@@ -38,5 +38,5 @@ cplusplus(SshPacket) {{
 cplusplus(SshPacket::copy) {{
     packet = other.packet;
     forward = other.forward;
-    firstSentAt = other.firstSentAt;
+    Transit::operator=(other);
 }}

@@ -38,7 +38,6 @@ SshSettings SshSettings::read(const cModule& module, const Service& below)
     if (settings.weighted && !below.weighted)
         refuse(module.par("weighted"), "must be false over this carrier: only SCTP has a weighted congestion control");
     settings.idleTimeout = timeParameter(module.par("idleTimeout"));
-    settings.lateAfter = timeParameter(module.par("lateAfter"));
     return settings;
 }
 

@@ -21,7 +21,6 @@ struct SshSettings {
     bool weighted = false;
     simtime_t rekeyInterval;
     simtime_t idleTimeout;
-    simtime_t lateAfter;
 };
 
 } // namespace tunnelsim

@@ -1,0 +1,35 @@
+"""Distributions and time series."""
+
+import numpy as np
+import pandas as pd
+
+from tunnelsim.curves import compute_curve
+from tunnelsim.description import Curve
+from tunnelsim.plots.curves import mean_curve
+
+DISTRIBUTION = Curve(kind="distribution", module=r"app\[\d\]", vector="v", x="x", y="y", step=1, scale=1e3)
+RATE = DISTRIBUTION.model_copy(update={"kind": "rate", "step": 0.5, "scale": 8})
+
+
+def points(curve, **vectors):
+    recorded = {(f"{name[:-1]}[{name[-1]}]", "v"): tuple(map(np.array, pair)) for name, pair in vectors.items()}
+    return compute_curve(recorded, curve).to_numpy().tolist()
+
+
+def test_a_distribution_pools_the_modules_that_match_and_keeps_a_value_on_its_edge():
+    found = points(DISTRIBUTION, app0=([0, 0], [0.029, 0.0285]), app1=([0, 0], [0.029, 0.0701]), other0=([0], [5]))
+    assert found == [[28, 0], [29, 75], [71, 100]]
+
+
+def test_a_rate_is_zero_where_nothing_arrives():
+    assert points(RATE, app0=([0.1, 0.2, 1.2], [1, 2, 5])) == [[0, 48], [0.5, 0], [1, 80]]
+
+
+def test_a_run_without_the_vector_has_no_points():
+    assert points(RATE) == points(DISTRIBUTION, other0=([0], [1])) == []
+
+
+def test_the_mean_of_distributions_keeps_each_run_at_its_last_value():
+    runs = pd.DataFrame({"config": "c", "repetition": [0, 0, 1, 1], "x": [1, 2, 3, 4], "y": [0, 100, 0, 100]})
+    assert mean_curve(runs, DISTRIBUTION).tolist() == [0, 50, 50, 100]
+    assert mean_curve(runs, RATE).tolist() == [0, 50, 0, 50]
