@@ -25,7 +25,8 @@ def compute_curve(vectors: Vectors, curve: Curve) -> pd.DataFrame:
     if values.size == 0:
         return pd.DataFrame({curve.x: [], curve.y: []})
     if curve.kind == "rate":
-        sums = np.bincount((times / curve.step).astype(int), values * curve.scale)
+        # The last step is cut short by the end of the data, and would look like a collapse.
+        sums = np.bincount((times / curve.step).astype(int), values * curve.scale)[:-1]
         return pd.DataFrame({curve.x: np.arange(sums.size) * curve.step, curve.y: sums / curve.step})
     # Rounded first, so that a value on a step's edge stays there.
     steps, counts = np.unique(np.ceil(np.round(values * curve.scale / curve.step, 9)), return_counts=True)

@@ -21,8 +21,8 @@ def test_a_distribution_pools_the_modules_that_match_and_keeps_a_value_on_its_ed
     assert found == [[28, 0], [29, 75], [71, 100]]
 
 
-def test_a_rate_is_zero_where_nothing_arrives():
-    assert points(RATE, app0=([0.1, 0.2, 1.2], [1, 2, 5])) == [[0, 48], [0.5, 0], [1, 80]]
+def test_a_rate_is_zero_where_nothing_arrives_and_leaves_out_the_unfinished_step():
+    assert points(RATE, app0=([0.1, 0.2, 1.2, 1.6], [1, 2, 5, 1])) == [[0, 48], [0.5, 0], [1, 80]]
 
 
 def test_a_run_without_the_vector_has_no_points():

@@ -31,9 +31,11 @@ def draw_lines(study: Study, spec: LineFigure, runs: pd.DataFrame, unplaced: lis
     side_by_side = len(panels) == 1
     shape = (1, len(spec.y)) if side_by_side else (len(spec.y), len(panels))
     figure = Figure(figsize=(max(5.5, 3.1 * shape[1]), 2.6 * shape[0] + 0.6), layout="constrained")
-    grid = figure.subplots(*shape, squeeze=False, sharey=False if side_by_side else "row")
-    styles = series_styles(len(series))
     words = [] if pd.api.types.is_numeric_dtype(runs[spec.x]) else levels(runs, spec.x)
+    # The eye compares the heights of bars, so those of one unit need one scale.
+    one_scale = not side_by_side or (bool(words) and len({name.rpartition("_")[2] for name in spec.y}) == 1)
+    grid = figure.subplots(*shape, squeeze=False, sharey="row" if one_scale else False)
+    styles = series_styles(len(series))
     drew_measured = False
     for row, metric in enumerate(spec.y):
         for column, panel in enumerate(panels):
@@ -95,11 +97,13 @@ def _plot_formula(axes: Axes, table: pd.DataFrame, x: str, formula: Formula) -> 
 
 def _plot_bars(axes: Axes, series: list[pd.DataFrame], x: str, words: list[str], metric: str) -> None:
     width = 0.8 / len(series)
+    present = np.array([[(table[x] == word).any() for word in words] for table in series])
+    offsets = (present.cumsum(axis=0) - (present.sum(axis=0) + 1) / 2) * width
     for index, (table, style) in enumerate(zip(series, series_styles(len(series)), strict=True)):
         estimates = [estimate(table[table[x] == word][metric]) for word in words]
         means = [entry.mean for entry in estimates]
         bars = axes.bar(
-            np.arange(len(words)) - 0.4 + (index + 0.5) * width,
+            np.arange(len(words)) + offsets[index],
             means,
             width,
             yerr=np.nan_to_num([entry.half_width for entry in estimates]),
