@@ -61,7 +61,7 @@ class Metric(Scalar):
 
 
 class Curve(_Recorded):
-    """A table beside runs.csv, from a recorded vector: the share of its values up to x, or their sum per second at x."""
+    """A table beside runs.csv, from a recorded vector: the share of its values up to x, or their sum a second."""
 
     kind: Literal["distribution", "rate"]
     vector: str

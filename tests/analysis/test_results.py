@@ -76,7 +76,7 @@ def test_a_claim_against_other_runs_or_a_formula():
     runs = results({"k": [1, 2], "y": [10, 19]})
     assert verdicts(runs, where={"k": 2}, minus={"k": 1}, expected=9, within_pct=0) == [HOLDS]
     assert verdicts(runs, by=["k"], relative_to="10 * k", at_least=0.99) == [HOLDS, FAILS]
-    with pytest.raises(UserError, match="'10 . n'.*'n' is not defined"):
+    with pytest.raises(UserError, match=r"'10 . n'.*'n' is not defined"):
         verdicts(runs, relative_to="10 * n", at_least=1)
 
 

@@ -47,7 +47,8 @@ def test_the_same_with_each_scheduler_and_long_packets(forward, scheduler):
 **.maxPacketSize = 16KiB
 **.rekeyBytes = 700kB
 *.client.app[0].payload.interval = 50ms
-*.client.ssh.payload.localForwards = [{{port: 8000, toPort: 9000}}, {{port: 8001, toPort: 9001, count: 2, priority: 1, weight: 2}}]
+*.client.ssh.payload.localForwards = [{{port: 8000, toPort: 9000}}, \
+{{port: 8001, toPort: 9001, count: 2, priority: 1, weight: 2}}]
 {ROUGH}""")
     assert_whole(run, 900)
     assert (run["client.ssh.carrier", "preemptions:count"] > 0) == (scheduler == "preemptive")
@@ -141,6 +142,29 @@ def test_a_session_that_fails_takes_its_connections_with_it(forward):
     assert run["client.app[0].payload", "failedAt:last"] == run["client.ssh.payload", "failedAt:last"]
     assert run.received("completed:count") == 0
     assert run[SERVER, "channels:last"] == 0
+
+
+@pytest.mark.parametrize("carrier", CARRIERS)
+def test_a_packet_counts_as_delayed_for_a_loss_and_not_for_a_queue(forward, carrier):
+    settings = f'*.carrier = "{carrier}"\n*.datarate = 1Mbps\n*.receiveBuffer = 32KiB\n**.maxPacketSize = 1000B\n'
+    queued = forward(settings)
+    assert queued[SERVER, "transitTime:mean"] > 0.1
+    assert queued[SERVER, "delayed:mean"] == 0
+    lossy = forward(f"{settings}*.outageStart = 1s\n*.outageDuration = 10ms")
+    assert 1 < 300 * lossy[SERVER, "delayed:mean"] <= 2 * 32
+
+
+def test_a_weighted_session_gets_more_through_a_lossy_link(forward):
+    settings = "*.channels = 4\n*.lossRate = 0.01\n*.datarate = 100Mbps\n**.payload.size = 10kB\n**.idleTimeout = 0s\n"
+    plain, weighted = (forward(f"{settings}**.weighted = {value}") for value in ("false", "true"))
+    weighted.assert_intact(1200)
+    assert 2.5 < plain[CLIENT, "disconnectedAt:last"] / weighted[CLIENT, "disconnectedAt:last"] < 5
+
+
+def test_jitter_delays_frames_and_lets_none_overtake(forward):
+    run = forward("**.jitter = 20ms\n**.payload.interval = 5ms")
+    assert 0.02 < run[SERVER, "transitTime:mean"] < 0.05
+    assert run[SERVER, "delayed:mean"] == 0
 
 
 UDP = '*.forwarded = "udp"\n**.payload.interval = 20ms\n'

@@ -28,7 +28,7 @@ def draw_curves(study: Study, spec: CurveFigure, points: pd.DataFrame, unplaced:
         axes.set_xlim(left=0)
         if curve.kind == "distribution":
             # The last half percent, such as the messages that waited for a timeout, would squeeze the rest.
-            axes.set_xlim(right=1.15 * max((mean >= 99.5).idxmax() for mean in means if not mean.empty))
+            axes.set_xlim(right=1.15 * max(float((mean >= 99.5).idxmax()) for mean in means if not mean.empty))
     figure.axes[0].set_ylabel(study.label(curve.y))
     figure.axes[0].set_ylim(bottom=0)
     add_legend(

@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from tunnelsim.description import Formula, LineFigure, Where
+from tunnelsim.description import LineFigure, Where
 from tunnelsim.plots.style import add_legend, panel_title, series_styles
 from tunnelsim.study import Study
 from tunnelsim.tables import combinations, describe, estimate, evaluate, format_number, levels, read_measured, select
@@ -44,8 +44,7 @@ def draw_lines(study: Study, spec: LineFigure, runs: pd.DataFrame, unplaced: lis
                 _plot_bars(axes, [select(runs, panel | where) for where in series], spec.x, words, metric)
             for where, style in [] if words else zip(series, styles, strict=True):
                 _plot_means(axes, select(runs, panel | where), spec.x, metric, markersize=3.5, **style)
-                for formula in (formula for formula in spec.formulas if formula.y == metric):
-                    _plot_formula(axes, select(runs, panel | where), spec.x, formula)
+                _plot_formulas(axes, select(runs, panel | where), spec, metric)
                 for table in measured:
                     points = select(table, panel | where)
                     if metric in points and not points.empty and _describes(table, spec, fixed | panel | where):
@@ -89,10 +88,12 @@ def _plot_means(axes: Axes, table: pd.DataFrame, x: str, metric: str, **style: o
     axes.errorbar(xs, means, yerr=errors, linewidth=1.2, elinewidth=0.7, capsize=2, **style)  # type: ignore[arg-type]
 
 
-def _plot_formula(axes: Axes, table: pd.DataFrame, x: str, formula: Formula) -> None:
-    if not table.empty:
-        points = table.iloc[[0] * 200].assign(**{x: np.linspace(table[x].min(), table[x].max(), 200)})
-        axes.plot(points[x], evaluate(points.reset_index(drop=True), formula.value), **_FORMULA_STYLE)
+def _plot_formulas(axes: Axes, table: pd.DataFrame, spec: LineFigure, metric: str) -> None:
+    for formula in spec.formulas:
+        if formula.y == metric and not table.empty:
+            xs = np.linspace(table[spec.x].min(), table[spec.x].max(), 200)
+            points = table.iloc[[0] * len(xs)].reset_index(drop=True).assign(**{spec.x: xs})
+            axes.plot(xs, evaluate(points, formula.value), **_FORMULA_STYLE)
 
 
 def _plot_bars(axes: Axes, series: list[pd.DataFrame], x: str, words: list[str], metric: str) -> None:

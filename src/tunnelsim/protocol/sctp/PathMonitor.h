@@ -63,7 +63,7 @@ class PathMonitor {
         bool probing = false;
     };
 
-    void countError(size_t path, Time now);
+    void countError(size_t index, Time now);
     void chooseCurrent();
 
     PathSettings settings;

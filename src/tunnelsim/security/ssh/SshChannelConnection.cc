@@ -213,7 +213,7 @@ Ptr<SshPacket> SshChannelConnection::takeData()
     const Data first = unsent.front();
     const int64_t length =
         keepsBoundaries ? lengthOf(first.bytes) : std::min({unsentTotal, state.maxPacket(), state.sendWindow()});
-    const auto packet = makeShared<SshPacket>();
+    auto packet = makeShared<SshPacket>();
     packet->packet.message = state.data(length, first.lane);
     packet->setProtocolId(first.protocolId);
     packet->setData(takeBytes(length));
