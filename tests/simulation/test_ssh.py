@@ -92,12 +92,19 @@ def test_more_channels_than_streams_open_and_close_at_any_time(forward):
 **.ssh.carrier.streams = 4
 **.rekeyInterval = 1s
 **.idleTimeout = 30s
-**.app[*].payload.startTime = uniform(0s, 20s)
+**.app[*].payload.startTime = uniform(0s, 5s)
 **.payload.size = 300B
 """)
     assert_whole(run, 6000)
     assert run[CLIENT, "dataStream:max"] == 3
     assert 3 < run[CLIENT, "channels:max"] < 20
+
+
+@pytest.mark.parametrize("interval_ms", [10, 100, 250])
+def test_data_flows_between_key_exchanges_that_follow_each_other_at_once(forward, interval_ms):
+    run = forward(f"**.rekeyInterval = {interval_ms}ms\n**.payload.interval = 50ms\n**.idleTimeout = 0s")
+    assert_whole(run, 300)
+    assert run[CLIENT, "disconnectedAt:last"] < 20
 
 
 @pytest.mark.parametrize(("carrier", "longest"), [("sctp", 1452), ("tcp", 32804)])
@@ -180,6 +187,18 @@ def test_udp_over_sctp_loses_datagrams_in_both_directions_and_delays_none(forwar
     run.assert_intact(delivered)
     assert run[f"{sender}.ssh.carrier", "abandonedMessages:count"] >= 300 - delivered
     assert run[f"{receiver}.ssh.security", "transitTime:mean"] < 0.015
+
+
+def test_udp_over_sctp_recovers_from_a_burst_of_losses(forward):
+    run = forward(f"""*.forwarded = "udp"
+*.datarate = 10Mbps
+*.delay = 25ms
+**.payload.interval = 1.5ms
+**.payload.size = 1400B
+**.payload.count = 3000
+""")
+    assert run["client.ssh.carrier", "abandonedMessages:count"] > 0
+    assert run.received("bytesRead:count") > 2700
 
 
 def test_an_idle_udp_channel_closes_and_the_next_datagram_opens_another(forward):

@@ -140,16 +140,41 @@ TEST(PartialReliability, SkipsAnAbandonedMessageButNoReliableOne)
     Reassembly<int> buffer;
     buffer.add({3, 0, 1, true, false, true, 10}, 3);
     buffer.add({4, 0, 2, true, true, true, 10}, 4);
-    EXPECT_FALSE(abandoned.forwardFrom(0));
+    const auto hasArrived = [](int64_t tsn) { return tsn >= 3; };
+    EXPECT_FALSE(abandoned.forwardFrom(0, hasArrived));
 
     buffer.add({1, 0, 0, true, true, true, 10}, 1);
-    const ForwardTsn forward = abandoned.forwardFrom(1).value_or(ForwardTsn{});
+    const ForwardTsn forward = abandoned.forwardFrom(1, hasArrived).value_or(ForwardTsn{});
     EXPECT_EQ(forward.newCumulativeTsn, 3);
     buffer.skip(forward);
     EXPECT_EQ(readAll(buffer), (std::vector{1, 4}));
     EXPECT_EQ(buffer.bytes(), 0);
     EXPECT_TRUE(abandoned.onCumulativeAck(4));
     EXPECT_TRUE(abandoned.empty());
+}
+
+TEST(PartialReliability, OneForwardClearsEveryGapUpToAMissingReliableMessage)
+{
+    // One stream. TSN 1, 3 and 6 are abandoned, 2 and 4 have arrived, and 5 is still to be retransmitted.
+    AbandonedMessages abandoned;
+    for (const int tsn : {1, 3, 6})
+        abandoned.add({tsn, tsn, 0, tsn - 1});
+    Reassembly<int> buffer;
+    buffer.add({2, 0, 1, true, true, true, 10}, 2);
+    buffer.add({4, 0, 3, true, true, true, 10}, 4);
+    const ForwardTsn forward = abandoned.forwardFrom(0, [](int64_t tsn) { return tsn != 5; }).value_or(ForwardTsn{});
+    EXPECT_EQ(forward.newCumulativeTsn, 3);
+    buffer.skip(forward);
+    EXPECT_EQ(readAll(buffer), (std::vector{2, 4}));
+}
+
+TEST(PathMonitor, APeerWithNoAddressLeftIsUnreachable)
+{
+    PathMonitor monitor = twoPaths();
+    monitor.remove(0);
+    EXPECT_FALSE(monitor.isPeerUnreachable());
+    monitor.remove(1);
+    EXPECT_TRUE(monitor.isPeerUnreachable());
 }
 
 } // namespace tunnelsim::protocol

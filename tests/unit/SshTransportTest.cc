@@ -141,6 +141,28 @@ TEST(SshTransport, BothEndsMayRekeyAtOnce)
     }
 }
 
+TEST(SshTransport, AnEndOpensBetweenTwoExchangesHoweverSoonTheSecondComes)
+{
+    Ends ends(chacha(true));
+    ends.client.rekey();
+    ends.client.onSenderDry();
+    ends.exchange(false);
+    ends.server.onSenderDry();
+    ends.exchange(false);
+    ends.client.onSenderDry();
+    ends.client.rekey();
+    ends.client.onSenderDry();
+    ends.exchange(false);
+
+    ends.server.onSenderDry();
+    ASSERT_TRUE(ends.server.isOpen());
+    EXPECT_TRUE(ends.client.receive(ends.server.seal(dataOn(0))));
+    EXPECT_TRUE(ends.server.answerWaitingKexInit());
+    ends.exchange();
+    EXPECT_EQ(ends.sizes[Type::KexDhReply].size(), 3U);
+    EXPECT_TRUE(ends.client.isOpen() && ends.server.isOpen());
+}
+
 TEST(SshTransport, ChannelsMayOvertakeEachOtherOnlyWithStreams)
 {
     for (const bool reorderable : {false, true}) {

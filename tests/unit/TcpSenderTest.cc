@@ -266,6 +266,17 @@ TEST(TcpSender, WaitsForItsOwnInterfaceQueue)
     EXPECT_TRUE(sender.poll(1ms, {0, 1}));
 }
 
+TEST(SendBuffer, CountingPayloadItTakesAWriteAsSoonAsAByteIsFree)
+{
+    TcpSettings settings;
+    settings.sendBufferAccounting = BufferAccounting::Payload;
+    SendBuffer buffer(settings);
+    buffer.write(settings.minSendBuffer);
+    EXPECT_FALSE(buffer.isWritable());
+    buffer.onAcknowledged(1, 30);
+    EXPECT_TRUE(buffer.isWritable());
+}
+
 TEST(SendBuffer, BlockingWriterFillsItAndPollingWriterStopsAtTwoThirds)
 {
     for (const bool polls : {false, true}) {

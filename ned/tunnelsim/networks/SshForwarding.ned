@@ -41,6 +41,7 @@ network SshForwarding
         *.ssh.carrier.sendBuffer = default(this.sendBuffer);
         *.tcp.minSendBuffer = default(this.sendBuffer);
         *.tcp.maxSendBuffer = default(this.sendBuffer);
+        *.tcp.sendBufferAccounting = default("payload");
         *.tcp.initialReceiveBuffer = default(this.receiveBuffer);
         *.tcp.advertisedWindow = default(int(this.receiveBuffer / 1B));
         *.sctp.arwnd = default(int(this.receiveBuffer / 1B));

@@ -13,9 +13,10 @@ import tunnelsim.contract.ICarrier;
 // split fast retransmit and a window update for each path (Iyengar, Amer and Stewart).
 //
 // <b>Deviations.</b> A SACK or FORWARD-TSN is always a packet of its own. There is no path MTU
-// discovery, partial delivery, reneging or stream reset. INIT and SHUTDOWN are repeated after
-// 3 s, whatever the round trip. A listener keeps state from the INIT on. Heartbeats have no
-// jitter. Both ends must be SctpCarriers.
+// discovery, partial delivery, reneging or stream reset. Without reneging, one FORWARD-TSN can
+// skip several gaps, and does. INIT and SHUTDOWN are repeated after 3 s, whatever the round
+// trip. A listener keeps state from the INIT on. Heartbeats have no jitter. Both ends must be
+// SctpCarriers.
 //
 simple SctpCarrier extends SimpleModule like ICarrier
 {

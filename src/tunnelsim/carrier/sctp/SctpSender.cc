@@ -265,7 +265,10 @@ void SctpSender::forget(sctp::SctpDataVariables *chunk)
 // RFC 3758, section 3.5, C3 to C5. One that says nothing new waits a round trip.
 void SctpSender::sendForwardTsn()
 {
-    const std::optional<protocol::ForwardTsn> forward = abandoned.forwardFrom(state->lastTsnAck);
+    const std::optional<protocol::ForwardTsn> forward = abandoned.forwardFrom(state->lastTsnAck, [this](int64_t tsn) {
+        const sctp::SctpDataVariables *chunk = retransmissionQ->getChunk(static_cast<uint32_t>(tsn));
+        return chunk == nullptr || chunk->hasBeenAcked;
+    });
     if (!forward)
         return;
     const bool isRepeat = forward->newCumulativeTsn == forwardedTsn && forwardTimer.isSet();

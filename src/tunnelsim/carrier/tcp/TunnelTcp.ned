@@ -49,6 +49,7 @@ simple TunnelTcp extends Tcp like ITcp
 
         int minSendBuffer @unit(B) = default(45KiB); // the buffer follows the congestion window between these limits
         int maxSendBuffer @unit(B) = default(4MiB);
+        string sendBufferAccounting @enum("memory", "payload") = default("memory"); // as Linux, which counts its bookkeeping and wakes a writer when a third is free; or as BSD and SctpCarrier
         int initialReceiveBuffer @unit(B) = default(65535B); // it grows with the rate of reading, up to advertisedWindow
         bool interfaceBackPressure = default(true); // keep only a few segments in the host's own interface queue
         bool pathMtuDiscovery = default(true); // set don't-fragment, and obey "fragmentation needed"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -36,12 +37,16 @@ class AbandonedMessages {
         return byLastTsn.size() < before;
     }
 
-    /// Skips the abandoned messages that directly follow the cumulative ACK (RFC 3758, section 3.5, C2).
-    std::optional<ForwardTsn> forwardFrom(int64_t cumulativeTsn) const
+    /// Skips the abandoned messages up to the first chunk that the receiver still needs. RFC 3758, section 3.5, C2,
+    /// also stops at a chunk that has arrived, and so clears one gap in a round trip however fast new ones open.
+    std::optional<ForwardTsn> forwardFrom(int64_t cumulativeTsn, const std::function<bool(int64_t)>& hasArrived) const
     {
         ForwardTsn forward{cumulativeTsn, {}};
         for (const auto& [lastTsn, message] : byLastTsn) {
-            if (message.firstTsn > forward.newCumulativeTsn + 1)
+            int64_t needed = forward.newCumulativeTsn + 1;
+            while (needed < message.firstTsn && hasArrived(needed))
+                needed++;
+            if (needed < message.firstTsn)
                 break;
             forward.newCumulativeTsn = std::max(forward.newCumulativeTsn, lastTsn);
             if (message.ssn)

@@ -109,6 +109,12 @@ bool PathMonitor::isUsable(size_t path) const
     return state(path) == PathState::Active || (path == currentPath && state(path) < PathState::Unconfirmed);
 }
 
+bool PathMonitor::isPeerUnreachable() const
+{
+    const bool hasNoPathLeft = !paths.empty() && state(currentPath) == PathState::Removed;
+    return hasNoPathLeft || associationErrors > settings.associationMaxRetransmissions;
+}
+
 size_t PathMonitor::alternativeTo(size_t path) const
 {
     if (path != currentPath)

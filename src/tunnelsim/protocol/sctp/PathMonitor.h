@@ -53,7 +53,7 @@ class PathMonitor {
     bool isUsable(size_t path) const;
     /// Where to retransmit what timed out on a path.
     size_t alternativeTo(size_t path) const;
-    bool isPeerUnreachable() const { return associationErrors > settings.associationMaxRetransmissions; }
+    bool isPeerUnreachable() const;
 
   private:
     struct Path {

@@ -70,7 +70,7 @@ void Transport::onKeyExchange(Type type)
         peerIsExchanging = true;
         if (phase == Phase::Exchanging)
             sendDhInitIfDue();
-        else
+        else if (phase != Phase::DrainingNewKeys)
             drainThen(Phase::DrainingToRekey);
     }
     else if (type == Type::NewKeys) {
@@ -126,6 +126,14 @@ void Transport::rekey()
 {
     if (isOpen())
         drainThen(Phase::DrainingToRekey);
+}
+
+bool Transport::answerWaitingKexInit()
+{
+    const bool isWaiting = isOpen() && peerIsExchanging;
+    if (isWaiting)
+        rekey();
+    return isWaiting;
 }
 
 void Transport::disconnect()

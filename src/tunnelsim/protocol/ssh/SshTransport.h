@@ -31,6 +31,9 @@ class Transport {
     /// The carrier has nothing unacknowledged, and takeOutput() is empty.
     void onSenderDry();
     void rekey();
+    /// A KEXINIT that comes before the last exchange has drained waits for this call, so that some data leaves between
+    /// the two. Returns whether there was one.
+    bool answerWaitingKexInit();
     void disconnect();
     std::vector<Packet> takeOutput();
 

@@ -21,7 +21,7 @@ int64_t memoryPerSegment(int64_t mss)
 } // namespace
 
 SendBuffer::SendBuffer(const TcpSettings& settings)
-    : nagle(settings.nagle), limit(settings.minSendBuffer), maxLimit(settings.maxSendBuffer)
+    : nagle(settings.nagle), accounting(settings.sendBufferAccounting), limit(settings.minSendBuffer), maxLimit(settings.maxSendBuffer)
 {
 }
 
@@ -60,6 +60,10 @@ void SendBuffer::fit(int windowSegments, int64_t mss)
 
 void SendBuffer::updateFullness()
 {
+    if (accounting == BufferAccounting::Payload) {
+        full = written - acknowledgedUpTo >= limit;
+        return;
+    }
     const int64_t used = written - acknowledgedUpTo + segmentsSent * BOOKKEEPING_PER_SENT_SEGMENT;
     // Linux wakes a writer when a third of the buffer is free.
     full = full || writerPolls ? 3 * used > 2 * limit : used >= limit;

@@ -43,6 +43,7 @@ class SendBuffer {
     void updateFullness();
 
     Nagle nagle;
+    BufferAccounting accounting;
     int64_t limit;
     int64_t maxLimit;
     int64_t written = 0;

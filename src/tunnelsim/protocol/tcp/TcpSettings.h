@@ -10,6 +10,7 @@ enum class RtoFormula { Rfc6298, Linux };
 enum class Backoff { Rfc, FreeBsd };
 enum class LossDetection { Rack, DupThreshold };
 enum class Reduction { Proportional, Immediate };
+enum class BufferAccounting { Memory, Payload };
 enum class Nagle { Off, Rfc896, Minshall };
 
 /// What a TCP profile chooses. TunnelTcp.ned documents each field; the defaults are the `linux` profile.
@@ -32,6 +33,7 @@ struct TcpSettings {
     Duration ackDelay = std::chrono::milliseconds(40);
     bool adaptiveAcks = true;
 
+    BufferAccounting sendBufferAccounting = BufferAccounting::Memory;
     int64_t minSendBuffer = 46080;
     int64_t maxSendBuffer = 4194304;
     int64_t initialReceiveBuffer = 65535;

@@ -146,6 +146,7 @@ void SshSession::update()
         followTransport();
         collectControl();
         sendData();
+        updateAgain = transport.answerWaitingKexInit() || updateAgain;
         removeDoneChannels();
     } while (updateAgain);
     updating = false;
