@@ -129,6 +129,14 @@ def test_add_ip_moves_an_association_to_another_link(direct, loss):
     assert run.received("completed:count") == 1
 
 
+def test_an_association_fails_when_add_ip_leaves_it_no_path(direct):
+    run = direct(f"""{LONG}*.links = 2
+**.app[0].carrier.localAddresses = ""
+*.client.app[0].carrier.addressChanges = [{{at: 1s, add: "client%ppp1"}}, {{at: 2s, delete: "client%ppp0"}}]
+""")
+    assert run["client.app[0].payload", "failedAt:last"] == pytest.approx(2, abs=0.2)
+
+
 def test_nobody_listens(direct):
     run = direct("*.server.app[0].port = 1\n")
     assert run["client.app[0].payload", "failedAt:last"] == pytest.approx(0.02, abs=0.001)

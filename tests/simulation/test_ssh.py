@@ -154,6 +154,7 @@ def test_a_session_that_fails_takes_its_connections_with_it(forward):
 @pytest.mark.parametrize("carrier", CARRIERS)
 def test_a_packet_counts_as_delayed_for_a_loss_and_not_for_a_queue(forward, carrier):
     settings = f'*.carrier = "{carrier}"\n*.datarate = 1Mbps\n*.receiveBuffer = 32KiB\n**.maxPacketSize = 1000B\n'
+    settings += "**.tcp.interfaceBackPressure = false\n"
     queued = forward(settings)
     assert queued[SERVER, "transitTime:mean"] > 0.1
     assert queued[SERVER, "delayed:mean"] == 0

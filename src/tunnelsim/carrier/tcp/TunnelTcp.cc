@@ -57,7 +57,8 @@ void TunnelTcp::readProfile()
         profile.ackDelay = {};
     profile.adaptiveAcks = par("adaptiveAcks");
     using protocol::BufferAccounting;
-    profile.sendBufferAccounting = choose<BufferAccounting>(par("sendBufferAccounting"), {{"memory", BufferAccounting::Memory}, {"payload", BufferAccounting::Payload}});
+    profile.sendBufferAccounting = choose<BufferAccounting>(
+        par("sendBufferAccounting"), {{"memory", BufferAccounting::Memory}, {"payload", BufferAccounting::Payload}});
     profile.maxSendBuffer = intInRange(par("maxSendBuffer"), 1, 1 << 30);
     profile.minSendBuffer = std::min(intInRange(par("minSendBuffer"), 1), profile.maxSendBuffer);
     profile.initialReceiveBuffer = intInRange(par("initialReceiveBuffer"), TunnelTcpConnection::MIN_MSS);

@@ -21,7 +21,8 @@ int64_t memoryPerSegment(int64_t mss)
 } // namespace
 
 SendBuffer::SendBuffer(const TcpSettings& settings)
-    : nagle(settings.nagle), accounting(settings.sendBufferAccounting), limit(settings.minSendBuffer), maxLimit(settings.maxSendBuffer)
+    : nagle(settings.nagle), accounting(settings.sendBufferAccounting), limit(settings.minSendBuffer),
+      maxLimit(settings.maxSendBuffer)
 {
 }
 
