@@ -16,7 +16,7 @@ MAY_INCLUDE = {
     "security": {"protocol", *INTERFACE},
     "tunnel": INTERFACE,
     "traffic": INTERFACE,
-    "net": {"common"},
+    "net": {"protocol", "common"},
 }
 
 

@@ -12,10 +12,7 @@ class Carrier : public SimpleModule, public ISockets {
   public:
     IConnection& connect(IConnection::IListener& listener) override
     {
-        const std::vector<L3Address> addresses = remoteAddresses();
-        if (addresses.empty())
-            refuse(par("remoteAddress"), "must be an IP address or the path of a host that has one");
-        return connectTo({addresses, port}, listener);
+        return connectTo(destination(), listener);
     }
 
     void listen(Acceptor acceptor) override { listenOn(port, std::move(acceptor)); }
@@ -31,6 +28,16 @@ class Carrier : public SimpleModule, public ISockets {
         else if (stage == INITSTAGE_APPLICATION_LAYER)
             remoteAddresses(); // a mistake should not wait for the first connection
     }
+
+    Destination destination() const
+    {
+        const std::vector<L3Address> addresses = remoteAddresses();
+        if (addresses.empty())
+            refuse(par("remoteAddress"), "must be an IP address or the path of a host that has one");
+        return {addresses, port};
+    }
+
+    int serverPort() const { return port; }
 
   private:
     std::vector<L3Address> remoteAddresses() const

@@ -42,4 +42,23 @@ inline std::vector<L3Address> resolveAddresses(const cPar& parameter, const std:
     return addresses;
 }
 
+/// An address and its subnet.
+struct Prefix {
+    Ipv4Address address;
+    Ipv4Address netmask;
+
+    bool contains(Ipv4Address other) const { return Ipv4Address::maskedAddrAreEqual(address, other, netmask); }
+
+    /// The subnet's next address, going round. The last one before the broadcast address is left to a router.
+    Ipv4Address hostAfter(Ipv4Address previous) const
+    {
+        const uint32_t hostBits = ~netmask.getInt();
+        const uint32_t next = (previous.getInt() & hostBits) + 1;
+        return Ipv4Address(address.doAnd(netmask).getInt() | (next + 1 < hostBits ? next : 1));
+    }
+};
+
+/// From text such as "10.1.1.2/24" that is part of a parameter's value.
+Prefix parsePrefix(const cPar& parameter, const std::string& text);
+
 } // namespace tunnelsim

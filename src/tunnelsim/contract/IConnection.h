@@ -56,6 +56,7 @@ class IConnection {
         virtual void onReceived(const ChunkPtr& data, const Delivery& delivery) = 0;
         /// isWritable() or hasRoomFor() was false and is true again.
         virtual void onWritable() {}
+        virtual void onPacketBytesChanged() {}
         /// isAllAcknowledged() was false and is true again.
         virtual void onAllAcknowledged() {}
         /// All that the peer sent has been received. Sending is still possible.

@@ -17,6 +17,8 @@ struct Service {
     int64_t maxWriteBytes = std::numeric_limits<int64_t>::max();
     const char *writeLimitCause = "";
     int streams = 1;
+    /// Whether a message above IConnection::packetBytes() is fragmented by IP, or lost.
+    bool followsPathMtu = false;
     /// Whether IConnection::setFlows() has an effect.
     bool weighted = false;
 };

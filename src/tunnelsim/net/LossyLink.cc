@@ -25,10 +25,12 @@ class LossyLink : public cDatarateChannel {
             result.delay = std::max(result.delay + uniform(SIMTIME_ZERO, jitter), freeAt - time);
             freeAt = time + result.delay + result.duration;
         }
-        if (!started)
+        if (!started) {
+            frame->setBitError(frame->hasBitError() || down);
             return result;
+        }
         emit(FRAME_BYTES_SIGNAL, frame->getByteLength());
-        if (isInOutage(time) || (lossRate > 0 && dblrand() < lossRate)) {
+        if (down || isInOutage(time) || (lossRate > 0 && dblrand() < lossRate)) {
             frame->setBitError(true);
             emit(FRAME_LOST_SIGNAL, true);
         }
@@ -58,6 +60,7 @@ class LossyLink : public cDatarateChannel {
     void readParameters()
     {
         lossRate = doubleInRange(par("lossRate"), 0, 1);
+        down = par("down");
         shaped = par("shaped");
         jitter = doubleInRange(par("jitter"), 0, 1000);
         outageStart = timeParameter(par("outageStart"));
@@ -70,6 +73,7 @@ class LossyLink : public cDatarateChannel {
         return elapsed >= outageStart && elapsed - outageStart < outageDuration;
     }
 
+    bool down = false;
     bool shaped = false;
     double lossRate = 0;
     simtime_t jitter;

@@ -14,6 +14,7 @@ channel LossyLink extends ned.DatarateChannel
         double jitter @unit(s) = default(0s); // each frame takes up to this much longer, uniformly, but overtakes none
         double outageStart @unit(s) = default(0s);
         double outageDuration @unit(s) = default(0s); // every frame that starts in this time is lost
+        bool down @mutable = default(false); // an outage that another module begins and ends
         bool shaped = default(false); // a fast wire behind a shaper: frames are spaced by the datarate, but each takes only `delay` to cross
         @signal[frameBytes](type=long);
         @signal[frameLost](type=bool);

@@ -35,6 +35,9 @@ class MessageReceiver : public SimpleModule {
         warmup = timeParameter(par("warmup"));
         duration = positiveTimeParameter(par("duration"));
         readRate = doubleInRange(par("readRate"), 0);
+        echoes = par("echo");
+        if (echoes && transportBelow(this).service().reliable)
+            refuse(par("echo"), "must be false over a reliable transport: an echo that finds no room is dropped");
         transportBelow(this).listen([this](IConnection& connection) { return &flows.emplace_back(*this, connection); });
         WATCH(messagesRead);
     }
@@ -75,6 +78,8 @@ class MessageReceiver : public SimpleModule {
                 if (B(partialBytes) == piece.whole->getChunkLength())
                     onMessage(*piece.whole, delivery);
             });
+            if (owner.echoes && connection.isWritable())
+                connection.send(data, delivery);
             if (std::isfinite(owner.readRate)) {
                 connection.setReceiving(false);
                 readTimer.setAfter(8 * static_cast<double>(lengthOf(data)) / owner.readRate);
@@ -151,6 +156,7 @@ class MessageReceiver : public SimpleModule {
     simtime_t warmup;
     simtime_t duration;
     double readRate = 0;
+    bool echoes = false;
     std::list<Flow> flows;
     int64_t messagesRead = 0;
 };

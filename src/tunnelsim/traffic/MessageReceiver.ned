@@ -17,6 +17,7 @@ simple MessageReceiver extends SimpleModule like IPayload
         double warmup @unit(s) = default(0s);
         double duration @unit(s) = default(inf s);
         double readRate @unit(bps) = default(inf bps); // a slow reader; 0bps never reads
+        bool echo = default(false); // send each datagram back
         displayStringTextFormat = default("read {messagesRead}");
         @display("i=block/sink");
 

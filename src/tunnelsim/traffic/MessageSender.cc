@@ -12,6 +12,7 @@ namespace {
 
 const simsignal_t MESSAGES_FAILED_SIGNAL = cComponent::registerSignal("failed");
 const simsignal_t MESSAGE_WRITTEN_SIGNAL = cComponent::registerSignal("written");
+const simsignal_t ECHO_SIGNAL = cComponent::registerSignal("echo");
 
 } // namespace
 
@@ -100,7 +101,11 @@ class MessageSender : public SimpleModule, private IConnection::IListener {
             connection->close();
     }
 
-    void onReceived(const ChunkPtr& /*data*/, const Delivery& /*delivery*/) override {}
+    void onReceived(const ChunkPtr& data, const Delivery& /*delivery*/) override
+    {
+        if (const auto *echo = dynamic_cast<const NumberedMessage *>(data.get()))
+            emit(ECHO_SIGNAL, simTime() - echo->getDueAt());
+    }
 
     void onClosed(const std::string& failure) override
     {

@@ -32,9 +32,12 @@ simple MessageSender extends SimpleModule like IPayload
         @signal[ready](type=bool);
         @signal[failed](type=bool);
         @signal[written](type=long);
+        @signal[echo](type=simtime_t);
         @statistic[releasedAt](title="when the module in startAfter was ready"; source=timeOf(released); unit=s; record=last);
         @statistic[failedAt](title="when the connection failed"; source=timeOf(failed); unit=s; record=last);
         @statistic[bytesWritten](title="messages written"; source=written; unit=B; record=count,sum);
+        @statistic[echoTime](title="from when a message was due to its echo"; source=echo; unit=s; record=count,mean,vector?; interpolationmode=none);
+        @statistic[missingEchoes](title="messages without an echo"; source=count(written) - count(echo); record=last);
     gates:
         inout lower;
 }

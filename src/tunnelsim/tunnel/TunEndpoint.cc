@@ -9,29 +9,14 @@
 #include <inet/networklayer/ipv4/IIpv4RoutingTable.h>
 #include <inet/networklayer/ipv4/Ipv4InterfaceData.h>
 
-#include <regex>
-
 namespace tunnelsim {
 
 Define_Module(TunEndpoint);
 
 namespace {
 const simsignal_t FAILED_SIGNAL = cComponent::registerSignal("failed");
+const simsignal_t MTU_SIGNAL = cComponent::registerSignal("mtu");
 const simsignal_t QUEUE_LENGTH_SIGNAL = cComponent::registerSignal("queueLength");
-
-struct Prefix {
-    Ipv4Address address;
-    Ipv4Address netmask;
-};
-
-Prefix parsePrefix(const cPar& parameter, const std::string& text)
-{
-    static const std::regex pattern(R"(([0-9.]+)/([12]?[0-9]|3[0-2]))");
-    std::smatch match;
-    if (!std::regex_match(text, match, pattern) || !Ipv4Address::isWellFormed(match.str(1).c_str()))
-        refuse(parameter, "\"" + text + "\" must be an IPv4 address and a prefix length, such as 10.1.1.2/24");
-    return {Ipv4Address(match.str(1).c_str()), Ipv4Address::makeNetmask(std::stoi(match.str(2)))};
-}
 } // namespace
 
 TunEndpoint::~TunEndpoint()
@@ -64,8 +49,13 @@ void TunEndpoint::initialize(int stage)
             scheduleAtStartTime(this, milestone, startTimer);
         else
             transportBelow(this).listen([this](IConnection& offered) -> IListener * {
-                if (std::exchange(used, true))
+                if (std::exchange(used, true) && !par("acceptsReconnect").boolValue())
                     return nullptr;
+                if (connection != nullptr) {
+                    takeDown();
+                    connection->abort();
+                    replacedConnections++;
+                }
                 connection = &offered;
                 return this;
             });
@@ -187,9 +177,19 @@ void TunEndpoint::onOpened()
     Enter_Method("onOpened");
     up = true;
     status = "up";
+    onPacketBytesChanged();
     if (duration != SIMTIME_MAX)
         scheduleAfter(duration, stopTimer);
     emit(readySignal(), true);
+}
+
+void TunEndpoint::onPacketBytesChanged()
+{
+    Enter_Method_Silent();
+    if (!transportBelow(this).service().followsPathMtu || !par("followsPathMtu").boolValue())
+        return;
+    device->setMtu(static_cast<int>(std::clamp<int64_t>(connection->packetBytes() - headerSize.get(), MIN_MTU, mtu)));
+    emit(MTU_SIGNAL, device->getMtu());
 }
 
 void TunEndpoint::onPeerClosed()
@@ -201,6 +201,10 @@ void TunEndpoint::onPeerClosed()
 void TunEndpoint::onClosed(const std::string& failure)
 {
     Enter_Method("onClosed");
+    if (replacedConnections > 0) {
+        replacedConnections--;
+        return;
+    }
     takeDown();
     connection = nullptr;
     if (failure.empty())

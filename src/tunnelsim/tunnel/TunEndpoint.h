@@ -31,6 +31,7 @@ class TunEndpoint : public SimpleModule, private IConnection::IListener {
     void onOpened() override;
     void onReceived(const ChunkPtr& data, const Delivery& delivery) override;
     void onWritable() override;
+    void onPacketBytesChanged() override;
     void onPeerClosed() override;
     void onClosed(const std::string& failure) override;
 
@@ -51,6 +52,8 @@ class TunEndpoint : public SimpleModule, private IConnection::IListener {
     std::deque<ChunkPtr> queue;
     bool up = false;
     bool used = false;
+    /// Aborted, but not yet reported as closed.
+    int replacedConnections = 0;
 
     // Shown under the icon.
     std::string status = "down";

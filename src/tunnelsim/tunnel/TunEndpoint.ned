@@ -9,7 +9,7 @@ import tunnelsim.contract.IPayload;
 // packets wait in a drop-tail queue. As on Linux, the TCP above feels no back-pressure from
 // that queue and finds its limit by losing packets.
 //
-// The endpoint serves one connection and does not reconnect. Before it is up and after it
+// The endpoint serves one connection at a time. Before it is up and after it
 // has ended, the device drops everything. IPv4 only.
 //
 simple TunEndpoint extends SimpleModule like IPayload
@@ -21,6 +21,8 @@ simple TunEndpoint extends SimpleModule like IPayload
         string address; // the device's address and prefix, such as "10.1.1.2/24"
         string routes = default(""); // further prefixes to route into the tunnel, separated by spaces
         int mtu @unit(B) = default(1500B);
+        bool followsPathMtu = default(true); // over DTLS, lower the MTU so that a packet fits one datagram; false leaves it to IP fragmentation
+        bool acceptsReconnect = default(false); // a server's: a later connection takes the place of the first, instead of being refused
         int queueCapacity = default(500); // packets
         int headerSize @unit(B) = default(4B); // before each packet; 0B is IFF_NO_PI
         double readInterval @unit(s) = default(0s); // the least time between two packets read from the device; a faster burst fills the queue
@@ -32,10 +34,12 @@ simple TunEndpoint extends SimpleModule like IPayload
         @signal[released](type=bool);
         @signal[ready](type=bool);
         @signal[failed](type=bool);
+        @signal[mtu](type=long);
         @signal[queueLength](type=long);
         @signal[packetDropped](type=inet::Packet);
         @statistic[upAt](title="when the tunnel came up"; source=timeOf(ready); unit=s; record=last);
         @statistic[failedAt](title="when the tunnel's connection failed"; source=timeOf(failed); unit=s; record=last);
+        @statistic[mtu](title="the device's MTU, if it follows the path's"; unit=B; record=last,vector?; interpolationmode=sample-hold);
         @statistic[queueLength](title="packets waiting in the device"; record=max,timeavg?,vector?; interpolationmode=sample-hold);
         @statistic[queueDrops](title="packets dropped by the full queue"; source=packetDropReasonIsQueueOverflow(packetDropped); record=count);
     gates:

@@ -1,12 +1,35 @@
 #include "tunnelsim/carrier/udp/UdpCarrier.h"
 
+#include <inet/common/ModuleAccess.h>
+#include <inet/common/Simsignals.h>
+#include <inet/common/packet/Message.h>
 #include <inet/common/socket/SocketTag_m.h>
+#include <inet/networklayer/common/FragmentationTag_m.h>
+#include <inet/networklayer/common/IcmpErrorTag_m.h>
+#include <inet/networklayer/ipv4/IIpv4RoutingTable.h>
+#include <inet/networklayer/ipv4/IcmpHeader_m.h>
 #include <inet/networklayer/common/L3AddressTag_m.h>
 #include <inet/transportlayer/common/L4PortTag_m.h>
 
 namespace tunnelsim {
 
 Define_Module(UdpCarrier);
+
+namespace {
+
+constexpr int ANY_PORT = -1;
+
+void tellIcmpError(const Indication& error, IDatagrams::IListener& listener)
+{
+    const UdpPeer peer{error.getTag<L3AddressInd>()->getDestAddress(), error.getTag<L4PortInd>()->getDestPort()};
+    const auto header = error.getTag<IcmpErrorInd>()->getQuotedPacket()->peekAtFront<IcmpHeader>();
+    if (const auto tooBig = dynamicPtrCast<const IcmpPtb>(header))
+        listener.onTooBig(peer, tooBig->getMtu());
+    else
+        listener.onUnreachable(peer);
+}
+
+} // namespace
 
 void UdpCarrier::initialize(int stage)
 {
@@ -27,7 +50,6 @@ Service UdpCarrier::service() const
 IConnection& UdpCarrier::connectTo(const Destination& destination, IConnection::IListener& listener)
 {
     Enter_Method("connect");
-    constexpr int ANY_PORT = -1;
     UdpConnection& connection = add(bind(ANY_PORT), {destination.addresses.front(), destination.port});
     connection.open(listener);
     return connection;
@@ -37,6 +59,65 @@ void UdpCarrier::listenOn(int port, Acceptor acceptor)
 {
     Enter_Method("listen");
     bind(port).acceptor = std::move(acceptor);
+}
+
+UdpPeer UdpCarrier::server() const
+{
+    return {destination().addresses.front(), serverPort()};
+}
+
+int UdpCarrier::openSocket(bool isServer, IDatagrams::IListener& listener)
+{
+    Enter_Method("openSocket");
+    if (!std::exchange(watchesRoutes, true))
+        for (const simsignal_t signal : {routeAddedSignal, routeDeletedSignal, routeChangedSignal,
+                                         interfaceConfigChangedSignal, interfaceIpv4ConfigChangedSignal})
+            getContainingNode(this)->subscribe(signal, this);
+    Port& port = bind(isServer ? serverPort() : ANY_PORT);
+    port.listener = &listener;
+    return port.socket.getSocketId();
+}
+
+void UdpCarrier::sendTo(int socket, const UdpPeer& peer, Packet *datagram, bool dontFragment)
+{
+    Enter_Method_Silent();
+    take(datagram);
+    if (dontFragment)
+        datagram->addTag<FragmentationReq>()->setDontFragment(true);
+    portsBySocketId.at(socket)->socket.sendTo(datagram, peer.first, peer.second);
+}
+
+void UdpCarrier::closeSocket(int socket)
+{
+    Enter_Method("closeSocket");
+    portsBySocketId.at(socket)->socket.close();
+    portsBySocketId.erase(socket);
+}
+
+std::optional<LocalRoute> UdpCarrier::routeTo(const UdpPeer& peer) const
+{
+    const IIpv4RoutingTable *routes = L3AddressResolver().getIpv4RoutingTableOf(getContainingNode(this));
+    const NetworkInterface *out = routes->getInterfaceForDestAddr(peer.first.toIpv4());
+    return out != nullptr ? std::optional(LocalRoute{out->getIpv4Address(), out->getMtu()}) : std::nullopt;
+}
+
+// A change takes several steps, and only its end is of interest.
+void UdpCarrier::receiveSignal(cComponent * /*source*/, simsignal_t /*signal*/, cObject * /*value*/,
+                               cObject * /*details*/)
+{
+    if (getSimulation()->getSimulationStage() == CTX_EVENT)
+        routesTimer.setNoLaterThan(simTime());
+}
+
+void UdpCarrier::tellRoutesChanged()
+{
+    // A listener may open and close sockets.
+    for (auto port = portsBySocketId.begin(); port != portsBySocketId.end();) {
+        const int socket = port->first;
+        if (port->second->listener != nullptr)
+            port->second->listener->onRoutesChanged();
+        port = portsBySocketId.upper_bound(socket);
+    }
 }
 
 UdpCarrier::Port& UdpCarrier::bind(int number)
@@ -65,15 +146,23 @@ void UdpCarrier::handleMessage(cMessage *message)
     if (Timer::run(message))
         return;
     const std::unique_ptr<cMessage> indication(message);
+    const auto port =
+        portsBySocketId.find(check_and_cast<ITaggedObject *>(message)->getTags().getTag<SocketInd>()->getSocketId());
+    if (port == portsBySocketId.end())
+        return;
     if (const auto *datagram = dynamic_cast<Packet *>(message))
-        if (const auto port = portsBySocketId.find(datagram->getTag<SocketInd>()->getSocketId());
-            port != portsBySocketId.end())
-            receive(*port->second, *datagram);
+        receive(*port->second, *datagram);
+    else if (message->getKind() == UDP_I_ERROR && port->second->listener != nullptr)
+        tellIcmpError(*check_and_cast<Indication *>(message), *port->second->listener);
 }
 
 void UdpCarrier::receive(Port& port, const Packet& datagram)
 {
     const UdpPeer peer{datagram.getTag<L3AddressInd>()->getSrcAddress(), datagram.getTag<L4PortInd>()->getSrcPort()};
+    if (port.listener != nullptr) {
+        port.listener->onDatagram(datagram.peekData(), peer);
+        return;
+    }
     if (!port.acceptor) {
         // A multi-homed server may answer from another of its addresses.
         port.connections.begin()->second->receive(datagram.peekData());

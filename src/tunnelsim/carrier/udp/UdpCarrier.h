@@ -7,11 +7,17 @@
 
 namespace tunnelsim {
 
-class UdpCarrier : public Carrier {
+class UdpCarrier : public Carrier, public IDatagrams, private cListener {
   public:
     Service service() const override;
     IConnection& connectTo(const Destination& destination, IConnection::IListener& listener) override;
     void listenOn(int port, Acceptor acceptor) override;
+
+    UdpPeer server() const override;
+    int openSocket(bool isServer, IDatagrams::IListener& listener) override;
+    void sendTo(int socket, const UdpPeer& peer, Packet *datagram, bool dontFragment) override;
+    void closeSocket(int socket) override;
+    std::optional<LocalRoute> routeTo(const UdpPeer& peer) const override;
 
   protected:
     void initialize(int stage) override;
@@ -23,12 +29,18 @@ class UdpCarrier : public Carrier {
         /// Empty for a client's.
         Acceptor acceptor;
         std::map<UdpPeer, std::unique_ptr<UdpConnection>> connections;
+        /// Of a socket that has no connections.
+        IDatagrams::IListener *listener = nullptr;
     };
 
     Port& bind(int number);
     UdpConnection& add(Port& port, const UdpPeer& peer);
     void receive(Port& port, const Packet& datagram);
+    void receiveSignal(cComponent *source, simsignal_t signal, cObject *value, cObject *details) override;
+    void tellRoutesChanged();
 
+    Timer routesTimer{*this, "routes changed", [this] { tellRoutesChanged(); }};
+    bool watchesRoutes = false;
     int64_t receiveBuffer = 0;
     std::map<int, std::unique_ptr<Port>> portsBySocketId;
 };

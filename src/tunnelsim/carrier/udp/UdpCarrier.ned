@@ -6,7 +6,7 @@ import tunnelsim.contract.ICarrier;
 //
 // Carries each message as one datagram of the host's UDP. A server has a connection for each
 // address and port that it hears from. A connection is always writable, and closing it
-// tells the peer nothing.
+// tells the peer nothing. To ~Dtls it gives bare sockets instead, with ICMP errors and changes of route.
 //
 simple UdpCarrier extends SimpleModule like ICarrier
 {

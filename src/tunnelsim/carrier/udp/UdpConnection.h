@@ -2,14 +2,13 @@
 
 #include "tunnelsim/common/Timer.h"
 #include "tunnelsim/contract/IConnection.h"
+#include "tunnelsim/contract/IDatagrams.h"
 
 #include <inet/transportlayer/contract/udp/UdpSocket.h>
 
 #include <deque>
 
 namespace tunnelsim {
-
-using UdpPeer = std::pair<L3Address, int>;
 
 /// The datagrams between one socket and one peer.
 class UdpConnection : public IConnection {

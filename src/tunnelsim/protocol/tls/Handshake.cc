@@ -137,6 +137,10 @@ std::vector<Flight> tls13Flights(const HandshakeTerms& terms)
 const char *nameOf(Content content)
 {
     switch (content) {
+    case C::HelloRequest: return "HelloRequest";
+    case C::HelloVerifyRequest: return "HelloVerifyRequest";
+    case C::HeartbeatRequest: return "HeartbeatRequest";
+    case C::HeartbeatResponse: return "HeartbeatResponse";
     case C::ClientHello: return "ClientHello";
     case C::ServerHello: return "ServerHello";
     case C::NewSessionTicket: return "NewSessionTicket";
@@ -154,6 +158,40 @@ const char *nameOf(Content content)
     case C::ApplicationData: return "ApplicationData";
     }
     throw std::logic_error("unnamed TLS content");
+}
+
+HandshakeTerms initialTerms(Role role, const TlsSettings& settings, int ticketBytes)
+{
+    HandshakeTerms terms;
+    terms.suite = settings.suite;
+    terms.group = settings.group;
+    terms.encryptThenMac = settings.encryptThenMac;
+    terms.sessionTickets = settings.sessionTickets;
+    if (role == Role::Client) {
+        terms.client = settings.credential;
+        terms.offeredTicketBytes = settings.sessionTickets ? ticketBytes : 0;
+    }
+    else {
+        terms.server = settings.credential;
+        terms.mutual = settings.mutualAuthentication;
+    }
+    return terms;
+}
+
+std::string answerOffer(HandshakeTerms& terms, const HandshakeTerms& offer)
+{
+    if (offer.suite != terms.suite)
+        return "no shared cipher suite: the client offers " + std::string(offer.suite->ianaName) +
+               " and the server accepts " + std::string(terms.suite->ianaName);
+    const bool clientNamesGroup = terms.suite->isTls13() || terms.suite->keyExchange == KeyExchange::Ecdhe;
+    if (clientNamesGroup && offer.group.shareBytes != terms.group.shareBytes)
+        return "no shared group";
+    terms.encryptThenMac = terms.encryptThenMac && offer.encryptThenMac;
+    terms.sessionTickets = terms.sessionTickets && offer.sessionTickets;
+    terms.resumed = terms.sessionTickets && offer.offeredTicketBytes > 0;
+    if (terms.resumed)
+        terms.client = offer.client; // from the ticket
+    return "";
 }
 
 std::vector<Flight> handshakeFlights(const HandshakeTerms& terms)
@@ -183,9 +221,8 @@ int messageBytes(Content message, Role sender, const HandshakeTerms& terms)
     case C::ChangeCipherSpec: return 1;
     case C::CloseNotify:
     case C::FatalAlert: return 2;
-    case C::ApplicationData: break;
+    default: throw std::logic_error(std::string(nameOf(message)) + " has no fixed size in TLS");
     }
-    throw std::logic_error("application data has no fixed size");
 }
 
 int ticketBytes(const HandshakeTerms& terms)

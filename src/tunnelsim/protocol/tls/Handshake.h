@@ -7,8 +7,10 @@ namespace tunnelsim::protocol {
 
 /// What a record holds. Handshake messages have their number on the wire.
 enum class Content {
+    HelloRequest = 0,
     ClientHello = 1,
     ServerHello = 2,
+    HelloVerifyRequest = 3,
     NewSessionTicket = 4,
     EncryptedExtensions = 8,
     Certificate = 11,
@@ -21,10 +23,22 @@ enum class Content {
     ChangeCipherSpec = 256,
     CloseNotify,
     FatalAlert,
+    HeartbeatRequest,
+    HeartbeatResponse,
     ApplicationData,
 };
 
 const char *nameOf(Content content);
+
+struct TlsSettings {
+    const CipherSuite *suite = nullptr;
+    Credential credential;
+    Group group;
+    /// The server asks for a certificate.
+    bool mutualAuthentication = true;
+    bool encryptThenMac = true;
+    bool sessionTickets = true;
+};
 
 /// What one side knows of a handshake so far. It decides the flights and the size of each message.
 struct HandshakeTerms {
@@ -39,6 +53,12 @@ struct HandshakeTerms {
     Credential server;
     Credential client;
 };
+
+/// What a side knows before the first message. A client that holds a ticket offers it.
+HandshakeTerms initialTerms(Role role, const TlsSettings& settings, int ticketBytes);
+
+/// Narrows a server's terms to a client's offer. Returns why they have nothing in common, or an empty string.
+std::string answerOffer(HandshakeTerms& terms, const HandshakeTerms& offer);
 
 /// Messages that one side writes at once.
 struct Flight {

@@ -7,21 +7,9 @@
 
 namespace tunnelsim::protocol {
 
-TlsEndpoint::TlsEndpoint(Role role, const TlsSettings& settings, int ticketBytes) : role(role)
+TlsEndpoint::TlsEndpoint(Role role, const TlsSettings& settings, int ticketBytes)
+    : role(role), terms(initialTerms(role, settings, ticketBytes)), flights(handshakeFlights(terms))
 {
-    terms.suite = settings.suite;
-    terms.group = settings.group;
-    terms.encryptThenMac = settings.encryptThenMac;
-    terms.sessionTickets = settings.sessionTickets;
-    if (role == Role::Client) {
-        terms.client = settings.credential;
-        terms.offeredTicketBytes = settings.sessionTickets ? ticketBytes : 0;
-    }
-    else {
-        terms.server = settings.credential;
-        terms.mutual = settings.mutualAuthentication;
-    }
-    flights = handshakeFlights(terms);
     sendOwnFlights();
 }
 
@@ -70,8 +58,10 @@ void TlsEndpoint::receiveHandshake(const Record& record)
 
     const HandshakeTerms& told = *record.terms;
     if (record.content == Content::ClientHello) {
-        if (!answerOffer(told))
+        if (const std::string mismatch = answerOffer(terms, told); !mismatch.empty()) {
+            fail(mismatch);
             return;
+        }
         flights = handshakeFlights(terms);
     }
     else if (record.content == Content::ServerHello) {
@@ -91,26 +81,6 @@ void TlsEndpoint::receiveHandshake(const Record& record)
         flightIndex++;
         sendOwnFlights();
     }
-}
-
-bool TlsEndpoint::answerOffer(const HandshakeTerms& offer)
-{
-    if (offer.suite != terms.suite) {
-        fail("no shared cipher suite: the client offers " + std::string(offer.suite->ianaName) +
-             " and the server accepts " + std::string(terms.suite->ianaName));
-        return false;
-    }
-    const bool clientNamesGroup = terms.suite->isTls13() || terms.suite->keyExchange == KeyExchange::Ecdhe;
-    if (clientNamesGroup && offer.group.shareBytes != terms.group.shareBytes) {
-        fail("no shared group");
-        return false;
-    }
-    terms.encryptThenMac = terms.encryptThenMac && offer.encryptThenMac;
-    terms.sessionTickets = terms.sessionTickets && offer.sessionTickets;
-    terms.resumed = terms.sessionTickets && offer.offeredTicketBytes > 0;
-    if (terms.resumed)
-        terms.client = offer.client; // from the ticket
-    return true;
 }
 
 void TlsEndpoint::sendOwnFlights()

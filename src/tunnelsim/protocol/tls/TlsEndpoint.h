@@ -7,16 +7,6 @@
 
 namespace tunnelsim::protocol {
 
-struct TlsSettings {
-    const CipherSuite *suite = nullptr;
-    Credential credential;
-    Group group;
-    /// The server asks for a certificate.
-    bool mutualAuthentication = true;
-    bool encryptThenMac = true;
-    bool sessionTickets = true;
-};
-
 struct Record {
     Content content = Content::ApplicationData;
     int plaintextBytes = 0;
@@ -58,7 +48,6 @@ class TlsEndpoint {
 
   private:
     void receiveHandshake(const Record& record);
-    bool answerOffer(const HandshakeTerms& offer);
     void sendOwnFlights();
     void append(Write& write, Content message);
     Record makeRecord(Content content, int plaintextBytes);

@@ -1,6 +1,5 @@
 #include "tunnelsim/security/tls/Tls.h"
 
-#include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/protocol/tls/RecordSize.h"
 
 namespace tunnelsim {
@@ -18,7 +17,7 @@ void Tls::initialize(int stage)
 {
     SimpleModule::initialize(stage);
     if (stage == INITSTAGE_LOCAL) {
-        readSettings();
+        parameters = readTlsParameters(*this);
         WATCH(status);
     }
     else if (stage == INITSTAGE_TRANSPORT_LAYER) {
@@ -26,32 +25,6 @@ void Tls::initialize(int stage)
         if (!below.reliable || !below.ordered)
             throw cRuntimeError(
                 "TLS needs a carrier that is reliable and ordered: one missing record ends a connection");
-    }
-}
-
-void Tls::readSettings()
-{
-    const protocol::CipherSuite& suite = parseParameter(par("suite"), protocol::findCipherSuite);
-    settings.suite = &suite;
-    settings.credential =
-        parseParameter(par("certificateKey"), [&](const std::string& key) { return makeCredential(key, suite); });
-    if (par("certificateSize").intValue() != -1)
-        settings.credential.certificateBytes = static_cast<int>(intInRange(par("certificateSize"), 1, (1 << 24) - 16));
-    settings.group = parseParameter(par("group"), [&](const std::string& group) { return makeGroup(group, suite); });
-    settings.mutualAuthentication = par("mutualAuthentication");
-    settings.encryptThenMac = par("encryptThenMac");
-    settings.sessionTickets = par("sessionTickets");
-
-    const std::string resumption = par("resumption");
-    keepsTickets = resumption != "off";
-    if (keepsTickets && !settings.sessionTickets)
-        refuse(par("resumption"), "must be \"off\" while sessionTickets is false");
-    if (resumption == "always") {
-        protocol::HandshakeTerms earlier;
-        earlier.suite = &suite;
-        earlier.mutual = settings.mutualAuthentication;
-        earlier.client = settings.credential;
-        ticketBytes = protocol::ticketBytes(earlier);
     }
 }
 
@@ -86,7 +59,7 @@ void Tls::listen(Acceptor acceptor)
 TlsConnection& Tls::add(protocol::Role role)
 {
     status = "handshake";
-    auto connection = std::make_unique<TlsConnection>(*this, protocol::TlsEndpoint(role, settings, ticketBytes));
+    auto connection = std::make_unique<TlsConnection>(*this, protocol::TlsEndpoint(role, parameters.settings, parameters.ticketBytes));
     TlsConnection& added = *connection;
     connections.emplace(&added, std::move(connection));
     return added;
@@ -100,7 +73,7 @@ void Tls::remove(const TlsConnection& connection, const std::string& failure)
 
 void Tls::recordHandshake(simtime_t duration, bool resumed)
 {
-    status = settings.suite->openSslName;
+    status = parameters.settings.suite->openSslName;
     emit(HANDSHAKE_TIME_SIGNAL, duration);
     emit(HANDSHAKE_RESUMED_SIGNAL, resumed);
 }
@@ -113,8 +86,7 @@ void Tls::recordSent(const protocol::Record& record)
 
 void Tls::keepTicket(int bytes)
 {
-    if (keepsTickets && bytes > 0)
-        ticketBytes = bytes;
+    parameters.keepTicket(bytes);
 }
 
 } // namespace tunnelsim

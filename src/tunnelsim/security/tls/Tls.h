@@ -2,6 +2,7 @@
 
 #include "tunnelsim/contract/ITransport.h"
 #include "tunnelsim/security/tls/TlsConnection.h"
+#include "tunnelsim/security/tls/TlsParameters.h"
 
 #include <inet/common/SimpleModule.h>
 
@@ -26,12 +27,9 @@ class Tls : public SimpleModule, public ITransport {
     void initialize(int stage) override;
 
   private:
-    void readSettings();
     TlsConnection& add(protocol::Role role);
 
-    protocol::TlsSettings settings;
-    bool keepsTickets = false;
-    int ticketBytes = 0;
+    TlsParameters parameters;
     std::map<const TlsConnection *, std::unique_ptr<TlsConnection>> connections;
     std::string status = "idle";
 };

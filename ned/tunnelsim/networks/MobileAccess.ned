@@ -1,0 +1,169 @@
+package tunnelsim.networks;
+
+import inet.networklayer.configurator.ipv4.Ipv4NetworkConfigurator;
+import tunnelsim.nodes.Host;
+import tunnelsim.nodes.Link;
+import tunnelsim.nodes.Middlebox;
+import tunnelsim.nodes.RoamingHost;
+import tunnelsim.nodes.TunnelHost;
+import tunnelsim.security.dtls.DtlsVictim;
+
+//
+// A roaming client reaches a server by cable, WLAN or a cellular network (Seggelmann, figures 7.9 to 7.12).
+// All three end at the router `access`, which may be a NAT. From there `link`, or after a change of route `detour`,
+// leads to the router `core`, where the server, an adversary and its victim are.
+//
+// With k = 0 the applications on `client` and `server` use DTLS themselves. Otherwise they run through k DTLS
+// tunnels, and so do those of the hosts behind the two ends. Schedules and outages count from when the tunnels, or
+// else the client's first application, are up.
+//
+network MobileAccess
+{
+    parameters:
+        int k = default(0);
+        int numHosts = default(0); // behind each end, if k > 0
+        double delay @unit(s) = default(0s); // of `link` and `detour`, one way
+        double lossRate = default(0); // of their frames in each direction, 0 to 1, from the start of the run
+        double outageStart @unit(s) = default(0s); // of `link`, counted from the start of the run
+        double outageDuration @unit(s) = default(0s);
+        int pathMtu @unit(B) = default(1500B); // of `link`, towards the server
+        int reversePathMtu @unit(B) = default(pathMtu);
+        int detourMtu @unit(B) = default(1500B);
+        double rerouteAt @unit(s) = default(inf s);
+        bool blocksIcmp = default(false);
+        bool hasNat = default(false);
+        bool hasAdversary = default(false);
+
+        int depth = checkedCount("k", 0, 254);
+        int hostsPerSide = checkedCount("numHosts", 0, depth > 0 ? 250 : 0);
+        string sessionUp = default(depth > 0 ? "client.tunnel[" + string(depth - 1) + "]" : "client.app[0]");
+        @display("bgb=1150,440");
+
+        *.tunnel[*].security.typename = default("Dtls");
+        *.tunnel[*].carrier.typename = default("UdpCarrier");
+        *.tunnel[*].payload.acceptsReconnect = default(true);
+        *.app[*].security.typename = default(this.depth > 0 ? "" : "Dtls");
+        *.app[*].carrier.typename = default(this.depth > 0 ? "TcpCarrier" : "UdpCarrier");
+        client*.app[*].startAfter = default(this.depth > 0 ? this.sessionUp : "");
+        client.app[*].remoteAddress = default(this.depth > 0 ? "10." + string(this.depth) + ".1.1" : "server%ppp0");
+        client.roaming.startAfter = default(this.sessionUp);
+        access.nat.startAfter = default(this.sessionUp);
+        *.rerouter.startAfter = default(this.sessionUp);
+    submodules:
+        configurator: Ipv4NetworkConfigurator {
+            addStaticRoutes = false;
+            config = default(xml("<config>" +
+                "<interface hosts='client' names='ppp0' address='192.168.1.2' netmask='255.255.255.0'/>" +
+                "<interface hosts='client' names='ppp1' address='192.168.2.2' netmask='255.255.255.0'/>" +
+                "<interface hosts='client' names='ppp2' address='192.168.3.2' netmask='255.255.255.0'/>" +
+                "<interface hosts='access' names='ppp0 ppp1 ppp2' address='192.168.x.254' netmask='255.255.255.0'/>" +
+                (parent.hostsPerSide > 0 ?
+                    "<interface among='clientHost[*] client' address='172.16.x.x' netmask='255.255.255.0'/>" +
+                    "<interface among='serverHost[*] server' address='172.17.x.x' netmask='255.255.255.0'/>" : "") +
+                "<interface hosts='**' names='ppp*' address='198.18.x.x' netmask='255.255.255.0'/>" +
+                "<route hosts='access' destination='*' netmask='*' interface='ppp3'/>" +
+                "<route hosts='client* server* core adversary victim' destination='*' netmask='*' interface='ppp0'/>" +
+                "</config>"));
+            @display("p=80,50;is=s");
+        }
+        client: RoamingHost {
+            k = parent.depth;
+            role = "client";
+            peerAddress = "server%ppp0";
+            routes = "172.17.0.0/16";
+            forwarding = parent.hostsPerSide > 0;
+            @display("p=210,220");
+        }
+        cable: Link {
+            datarate = default(100Mbps);
+            @display("p=340,120");
+        }
+        wlan: Link {
+            datarate = default(13Mbps);
+            delay = default(10ms);
+            @display("p=340,220;i=device/accesspoint");
+        }
+        cellular: Link {
+            datarate = default(1.8Mbps);
+            delay = default(60ms);
+            @display("p=340,320;i=device/antennatower");
+        }
+        access: Middlebox {
+            hasNat = parent.hasNat;
+            blocksIcmp = parent.blocksIcmp;
+            ppp[3].ppp.mtu = default(parent.pathMtu);
+            ppp[4].ppp.mtu = default(parent.detourMtu);
+            rerouter.schedule = default([{at: parent.rerouteAt, to: "ppp4"}]);
+            @display("p=470,220");
+        }
+        link: Link {
+            datarate = default(1Gbps);
+            delay = default(parent.delay);
+            lossRate = default(parent.lossRate);
+            outageStart = default(parent.outageStart);
+            outageDuration = default(parent.outageDuration);
+            @display("p=610,170");
+        }
+        detour: Link {
+            datarate = default(1Gbps);
+            delay = default(parent.delay);
+            lossRate = default(parent.lossRate);
+            @display("p=610,280");
+        }
+        core: Middlebox {
+            blocksIcmp = parent.blocksIcmp;
+            ppp[0].ppp.mtu = default(parent.reversePathMtu);
+            ppp[1].ppp.mtu = default(parent.detourMtu);
+            rerouter.schedule = default([{at: parent.rerouteAt, to: "ppp1"}]);
+            @display("p=750,220");
+        }
+        server: TunnelHost {
+            k = parent.depth;
+            role = "server";
+            peerAddress = "client%ppp0";
+            routes = "172.16.0.0/16";
+            forwarding = parent.hostsPerSide > 0;
+            @display("p=910,220;i=device/server");
+        }
+        clientHost[hostsPerSide]: Host {
+            app[*].remoteAddress = default("serverHost[" + string(index) + "]");
+            @display("p=80,220,column,100");
+        }
+        serverHost[hostsPerSide]: Host {
+            @display("p=1060,220,column,100");
+        }
+        adversary: Host if hasAdversary {
+            numApps = 1;
+            app[0].typename = "DtlsAdversary";
+            app[0].ipv4Module = default("access.ipv4.ip");
+            app[0].victimAddress = default("victim");
+            app[0].serverPort = default(parent.depth > 0 ? 11444 : 5201);
+            app[0].startAfter = default(parent.sessionUp);
+            @display("p=750,80;i=device/pc2,red");
+        }
+        victim: Host if hasAdversary {
+            @display("p=750,360");
+        }
+        victimMeter: DtlsVictim if hasAdversary {
+            ipv4Module = "victim.ipv4.ip";
+            @display("p=850,360;is=s");
+        }
+    connections:
+        client.pppg++ <--> cable.a;
+        client.pppg++ <--> wlan.a;
+        client.pppg++ <--> cellular.a;
+        cable.b <--> access.pppg++;
+        wlan.b <--> access.pppg++;
+        cellular.b <--> access.pppg++;
+        access.pppg++ <--> link.a;
+        access.pppg++ <--> detour.a;
+        link.b <--> core.pppg++;
+        detour.b <--> core.pppg++;
+        core.pppg++ <--> ned.DatarateChannel { datarate = 10Gbps; } <--> server.pppg++;
+        core.pppg++ <--> ned.DatarateChannel { datarate = 10Gbps; } <--> adversary.pppg++ if hasAdversary;
+        core.pppg++ <--> ned.DatarateChannel { datarate = 10Gbps; } <--> victim.pppg++ if hasAdversary;
+        for i=0..hostsPerSide-1 {
+            clientHost[i].pppg++ <--> ned.DatarateChannel { datarate = 1Gbps; } <--> client.pppg++;
+            serverHost[i].pppg++ <--> ned.DatarateChannel { datarate = 1Gbps; } <--> server.pppg++;
+        }
+}

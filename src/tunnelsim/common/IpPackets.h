@@ -1,0 +1,34 @@
+#pragma once
+
+#include "tunnelsim/common/Chunks.h"
+
+#include <inet/common/SimpleModule.h>
+#include <inet/common/packet/Packet.h>
+#include <inet/networklayer/contract/INetfilter.h>
+#include <inet/networklayer/ipv4/Ipv4Header_m.h>
+#include <inet/transportlayer/contract/TransportHeaderBase_m.h>
+
+namespace tunnelsim {
+
+/// A module that sees the packets of the IPv4 at its parameter `ipv4Module`. It accepts them all unless it overrides.
+class Ipv4Hook : public SimpleModule, public NetfilterBase::HookBase {
+  protected:
+    int numInitStages() const override { return NUM_INIT_STAGES; }
+    void initialize(int stage) override;
+    /// The lower sees a packet first.
+    virtual int hookOrder() const { return 0; }
+
+    Result datagramPreRoutingHook(Packet * /*packet*/) override { return ACCEPT; }
+    Result datagramForwardHook(Packet * /*packet*/) override { return ACCEPT; }
+    Result datagramPostRoutingHook(Packet * /*packet*/) override { return ACCEPT; }
+    Result datagramLocalInHook(Packet * /*packet*/) override { return ACCEPT; }
+    Result datagramLocalOutHook(Packet * /*packet*/) override { return ACCEPT; }
+};
+
+/// The transport header that the bytes begin with, even if they hold only its start, as an ICMP error does. Or null.
+const TransportHeaderBase *transportHeaderOf(const ChunkPtr& segment);
+
+/// The same bytes with another port in that header.
+ChunkPtr withPort(const ChunkPtr& segment, bool source, int port);
+
+} // namespace tunnelsim

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "tunnelsim/common/Chunks.h"
+
+#include <inet/common/packet/Packet.h>
+#include <inet/networklayer/common/L3Address.h>
+
+#include <optional>
+
+namespace tunnelsim {
+
+using UdpPeer = std::pair<L3Address, int>;
+
+/// How this host's packets leave for a peer.
+struct LocalRoute {
+    Ipv4Address source;
+    int mtu = 0;
+
+    bool operator==(const LocalRoute& other) const { return source == other.source && mtu == other.mtu; }
+};
+
+/// Unconnected sockets, for a layer that decides for itself which address a conversation has.
+class IDatagrams {
+  public:
+    class IListener {
+      public:
+        virtual ~IListener() = default;
+
+        virtual void onDatagram(const ChunkPtr& data, const UdpPeer& source) = 0;
+        /// ICMP errors about something that was, or is said to have been, sent to this peer.
+        virtual void onUnreachable(const UdpPeer& peer) = 0;
+        virtual void onTooBig(const UdpPeer& peer, int mtu) = 0;
+        /// routeTo() may have another answer now.
+        virtual void onRoutesChanged() = 0;
+    };
+
+    static constexpr const char *DESCRIPTION = "a UdpCarrier";
+
+    virtual ~IDatagrams() = default;
+
+    /// Where the carrier's parameters say that a client sends to.
+    virtual UdpPeer server() const = 0;
+    /// A server's socket has the carrier's port, and a client's any free one.
+    virtual int openSocket(bool isServer, IListener& listener) = 0;
+    virtual void sendTo(int socket, const UdpPeer& peer, Packet *datagram, bool dontFragment) = 0;
+    virtual void closeSocket(int socket) = 0;
+    /// No value while there is none.
+    virtual std::optional<LocalRoute> routeTo(const UdpPeer& peer) const = 0;
+};
+
+} // namespace tunnelsim

@@ -1,0 +1,96 @@
+#include "tunnelsim/protocol/dtls/HeartbeatSender.h"
+
+namespace tunnelsim::protocol::dtls {
+
+void HeartbeatSender::resume(Time now, int plainPacketBytes)
+{
+    running = true;
+    lastSent = lastReceived = now;
+    plainBytes = plainPacketBytes;
+}
+
+void HeartbeatSender::suspend()
+{
+    running = false;
+    interrupt();
+}
+
+// A search that is cut short is still due, and starts over.
+void HeartbeatSender::interrupt()
+{
+    inFlight.reset();
+    search.reset();
+    timer.stop();
+}
+
+void HeartbeatSender::onPathChanged()
+{
+    interrupt();
+    wantsCheck = true;
+    if (settings.discoversPathMtu)
+        searchDue = Time::zero();
+}
+
+void HeartbeatSender::onTooBig(int mtu, int pathMtu)
+{
+    if (search && search->onTooBig(mtu))
+        inFlight.reset();
+    else if (!search && settings.discoversPathMtu && mtu < pathMtu)
+        searchDue = Time::zero();
+}
+
+void HeartbeatSender::onResponse(Time now, uint64_t number, int localMtu)
+{
+    if (!inFlight || inFlight->number != number)
+        return;
+    inFlight.reset();
+    timer.stop();
+    if (search)
+        finishSearch(now);
+    else if (now >= searchDue) {
+        search.emplace(localMtu, settings.probeAttempts);
+        searchStart = now;
+    }
+}
+
+void HeartbeatSender::finishSearch(Time now)
+{
+    discovery = {search->candidate(), search->probes(), now - searchStart};
+    searchDue = later(now, settings.discoveryInterval);
+    interrupt();
+}
+
+std::optional<HeartbeatSender::Request> HeartbeatSender::poll(Time now)
+{
+    if (!running || dead || (inFlight && now < timer.deadline()))
+        return std::nullopt;
+    if (inFlight && !search) {
+        dead = !timer.backOff(now);
+        return dead ? std::nullopt : inFlight;
+    }
+    if (std::exchange(inFlight, std::nullopt))
+        search->onTimeout();
+    if (search && search->candidate() < plainBytes)
+        finishSearch(now);
+    if (search)
+        search->onProbeSent();
+    else if (now < deadline())
+        return std::nullopt;
+    wantsCheck = false;
+    timer.start(now);
+    return inFlight = Request{++requests, search ? search->candidate() : 0};
+}
+
+Time HeartbeatSender::deadline() const
+{
+    if (!running || dead)
+        return Time::max();
+    if (inFlight)
+        return timer.deadline();
+    if (wantsCheck || search)
+        return Time::zero();
+    // Only what is sent refreshes a NAT, and only what is received shows that the peer lives.
+    return std::min(searchDue, later(std::min(lastSent, lastReceived), settings.interval));
+}
+
+} // namespace tunnelsim::protocol::dtls

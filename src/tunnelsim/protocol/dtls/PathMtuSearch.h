@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+namespace tunnelsim::protocol::dtls {
+
+/// The sizes that one search probes, from the local MTU down (Seggelmann, figure 7.3 and table 7.1).
+class PathMtuSearch {
+  public:
+    static constexpr std::array<int, 11> COMMON_MTUS{65535, 17914, 9000, 4352, 2048, 1500, 1492, 1460, 1372, 576, 68};
+
+    PathMtuSearch(int localMtu, int attempts) : size(localMtu), attempts(attempts) {}
+
+    int candidate() const { return size; }
+    int probes() const { return probesSent; }
+    void onProbeSent() { probesSent++; }
+
+    void onTimeout()
+    {
+        if (++failures >= attempts)
+            tryNext(0);
+    }
+
+    /// `mtu` is 0 if the ICMP message has none. Returns false if it cannot be about the probe.
+    bool onTooBig(int mtu)
+    {
+        if (mtu >= size)
+            return false;
+        tryNext(mtu);
+        return true;
+    }
+
+  private:
+    void tryNext(int reported)
+    {
+        const auto *smaller = std::find_if(COMMON_MTUS.begin(), COMMON_MTUS.end() - 1, [&](int m) { return m < size; });
+        size = reported >= COMMON_MTUS.back() ? reported : *smaller;
+        failures = 0;
+    }
+
+    int size;
+    int attempts;
+    int failures = 0;
+    int probesSent = 0;
+};
+
+} // namespace tunnelsim::protocol::dtls

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "tunnelsim/security/dtls/DtlsClient.h"
+#include "tunnelsim/security/dtls/DtlsParameters.h"
+#include "tunnelsim/security/dtls/DtlsServer.h"
+
+#include <inet/common/SimpleModule.h>
+
+#include <list>
+
+namespace tunnelsim {
+
+class Dtls : public SimpleModule, public ITransport {
+  public:
+    Service service() const override;
+    IConnection& connect(IConnection::IListener& listener) override;
+    void listen(Acceptor acceptor) override;
+
+    // For the module's connections.
+    DtlsParameters& parameters() { return *settings; }
+    IDatagrams& carrier() { return *below; }
+    void transmit(int socket, dtls::Datagram datagram);
+    void record(const dtls::Event& event);
+    void show(const std::string& text) { status = text; }
+    void remove(const DtlsClient& client);
+
+  protected:
+    int numInitStages() const override { return NUM_INIT_STAGES; }
+    void initialize(int stage) override;
+    void handleMessage(cMessage *timer) override { Timer::run(timer); }
+
+  private:
+    std::unique_ptr<DtlsParameters> settings;
+    IDatagrams *below = nullptr;
+    std::list<DtlsClient> clients;
+    std::unique_ptr<DtlsServer> server;
+    std::string status = "idle";
+};
+
+} // namespace tunnelsim

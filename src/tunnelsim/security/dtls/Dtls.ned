@@ -1,0 +1,84 @@
+package tunnelsim.security.dtls;
+
+import tunnelsim.contract.ISecurity;
+import tunnelsim.security.tls.TlsBase;
+
+//
+// DTLS over a ~UdpCarrier. Each write is one record in one datagram, and may be lost or reordered. A
+// server holds many sessions on one port. Nothing is encrypted, but every message has its real
+// length and its real place in the exchange.
+//
+// <b>Standards.</b> DTLS 1.2 (RFC 6347) with tickets (RFC 5077) and heartbeats (RFC 6520). Path MTU discovery and
+// mobility follow Seggelmann, "SCTP: Strategies to Secure End-To-End Communication", sections 7.3 and 7.4.
+// Its connection identifier is not that of RFC 9146.
+//
+// <b>Deviations.</b> Those of ~Tls, except that it renegotiates: in full, and while data goes on. A cookie never
+// expires. A search for the MTU begins with an unpadded request, so that an outage is not taken for a small MTU.
+// With a CBC suite a probe is up to a block short of its size. No address is verified during a handshake, so a move
+// in the middle of one ends the session.
+//
+simple Dtls extends TlsBase like ISecurity
+{
+    parameters:
+        @class(Dtls);
+        suite = default("TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256");
+        int mtu @unit(B) = default(-1B); // the longest IP packet to build; -1B is the MTU of the outgoing interface
+        double initialTimeout @unit(s) = default(1s); // of a flight or heartbeat. It doubles,
+        double maxTimeout @unit(s) = default(60s); // up to this,
+        int maxRetransmissions = default(12); // and the timeout after the last ends the session
+        int replayWindow = default(64); // records
+        double renegotiationInterval @unit(s) = default(inf s); // counted from the last handshake
+        int acceptedEpochs = default(1); // 2 still accepts the previous epoch after a renegotiation
+        int receiveBuffer @unit(B) = default(208KiB); // what a reader that pauses keeps
+        bool reconnect = default(false); // a client whose session fails starts another; what is written meanwhile is lost
+
+        bool cookies = default(true); // a server keeps no state for a hello until its source has echoed a cookie
+        int maxSessions = default(1024); // of a server. A newcomer displaces the oldest unfinished handshake, or is ignored
+
+        string heartbeat @enum("allowed", "forbidden", "off") = default("allowed"); // whether the peer may send requests; "off" is an end without the extension
+        double heartbeatInterval @unit(s) = default(inf s); // send one after this much silence in either direction
+        int heartbeatOverstatement @unit(B) = default(0B); // a faulty end, whose requests state so much more payload than they have
+        bool pathMtuDiscovery = default(false); // after the first handshake, after a move or an ICMP "too big", and periodically
+        double discoveryInterval @unit(s) = default(600s);
+        int probeAttempts = default(1); // of each size; with 1, a lost probe makes the result too low until the next search
+        bool mobility = default(false); // if both ends want it, a session follows its peer to a new address
+
+        @signal[flightRepeated](type=bool);
+        @signal[heartbeatBytesSent](type=long);
+        @signal[peerDead](type=simtime_t);
+        @signal[pathMtu](type=long);
+        @signal[probes](type=long);
+        @signal[discoveryTime](type=simtime_t);
+        @signal[verifyTime](type=simtime_t);
+        @signal[sessions](type=long);
+        @signal[sessionFailed](type=bool);
+        @signal[cookieSent](type=bool);
+        @signal[replayed](type=bool);
+        @signal[badMac](type=bool);
+        @signal[wrongEpoch](type=bool);
+        @signal[unknownRecord](type=bool);
+        @signal[refusedHello](type=bool);
+        @signal[overlongHeartbeat](type=bool);
+        @signal[unwantedHeartbeat](type=bool);
+        @signal[icmpError](type=bool);
+        @signal[overflow](type=bool);
+        @statistic[repeatedFlights](title="flights sent again"; source=flightRepeated; record=count);
+        @statistic[heartbeatBytesSent](title="heartbeat records sent"; unit=B; record=count,sum,vector?; interpolationmode=none);
+        @statistic[detectionTime](title="from a dead peer's last record to the end of its session"; source=peerDead; unit=s; record=count,mean);
+        @statistic[pathMtu](title="the result of each search"; unit=B; record=count,last,vector?; interpolationmode=sample-hold);
+        @statistic[probes](title="padded heartbeats of each search"; record=last,sum);
+        @statistic[discoveryTime](title="from a search's first probe to its result"; unit=s; record=last,vector?; interpolationmode=none);
+        @statistic[verifyTime](title="from a record with a new source to the use of that address"; unit=s; record=count,mean,vector?; interpolationmode=none);
+        @statistic[sessions](title="a server's sessions, unfinished ones included"; record=max,last,vector?; interpolationmode=sample-hold);
+        @statistic[failedSessions](title="sessions and handshakes that timed out or were ended by an alert"; source=sessionFailed; record=count);
+        @statistic[cookiesSent](title="HelloVerifyRequests"; source=cookieSent; record=count);
+        @statistic[replays](title="records dropped by the replay window"; source=replayed; record=count);
+        @statistic[badMacs](title="records dropped for their MAC"; source=badMac; record=count);
+        @statistic[wrongEpochs](title="records dropped for their epoch"; source=wrongEpoch; record=count);
+        @statistic[unknownRecords](title="records dropped because no session has their identifier or source"; source=unknownRecord; record=count);
+        @statistic[refusedHellos](title="hellos dropped by a full session table"; source=refusedHello; record=count);
+        @statistic[overlongHeartbeats](title="heartbeats dropped because their stated payload exceeds the record"; source=overlongHeartbeat; record=count);
+        @statistic[unwantedHeartbeats](title="heartbeats dropped because they were not allowed"; source=unwantedHeartbeat; record=count);
+        @statistic[icmpErrors](title="ICMP errors about a session"; source=icmpError; record=count);
+        @statistic[overflows](title="messages dropped by a full receive buffer"; source=overflow; record=count);
+}

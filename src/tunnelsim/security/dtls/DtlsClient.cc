@@ -1,0 +1,59 @@
+#include "tunnelsim/security/dtls/DtlsClient.h"
+
+#include "tunnelsim/common/Clock.h"
+#include "tunnelsim/security/dtls/Dtls.h"
+
+namespace tunnelsim {
+
+DtlsClient::DtlsClient(Dtls& module, IConnection::IListener& listener) : DtlsConnection(module)
+{
+    above = &listener;
+    connect();
+}
+
+void DtlsClient::connect()
+{
+    IDatagrams& carrier = module.carrier();
+    startSession(protocol::Role::Client, carrier.openSocket(false, *this), toAddress(carrier.server()),
+                 static_cast<uint32_t>(randomBits(module)));
+}
+
+// An alert means that the server is there and does not want the session.
+bool DtlsClient::startAnotherSession()
+{
+    if (!module.parameters().reconnects || !endpoint->hasTimedOut())
+        return false;
+    module.carrier().closeSocket(socket);
+    connect();
+    return true;
+}
+
+void DtlsClient::remove()
+{
+    module.carrier().closeSocket(socket);
+    module.remove(*this);
+}
+
+void DtlsClient::onDatagram(const ChunkPtr& data, const UdpPeer& source)
+{
+    const DtlsDatagram *datagram = asDtls(data);
+    if (datagram == nullptr)
+        throw cRuntimeError(&module, "Received a datagram that is no DTLS. Does the peer use DTLS?");
+    for (const dtls::Record& record : datagram->records)
+        endpoint->receive(protocolTime(), record, toAddress(source));
+    update();
+}
+
+void DtlsClient::onUnreachable(const UdpPeer& peer)
+{
+    if (toAddress(peer) == endpoint->peer())
+        receiveIcmp(std::nullopt);
+}
+
+void DtlsClient::onTooBig(const UdpPeer& peer, int mtu)
+{
+    if (toAddress(peer) == endpoint->peer())
+        receiveIcmp(mtu);
+}
+
+} // namespace tunnelsim

@@ -1,0 +1,201 @@
+#include "tunnelsim/security/dtls/DtlsConnection.h"
+
+#include "tunnelsim/common/Clock.h"
+#include "tunnelsim/protocol/tls/RecordSize.h"
+#include "tunnelsim/security/dtls/Dtls.h"
+
+#include <cinttypes>
+
+namespace tunnelsim {
+
+namespace {
+const simsignal_t OVERFLOW_SIGNAL = cComponent::registerSignal("overflow");
+const simsignal_t ICMP_ERROR_SIGNAL = cComponent::registerSignal("icmpError");
+const simsignal_t SESSION_FAILED_SIGNAL = cComponent::registerSignal("sessionFailed");
+
+/// For a session that starts while the host has no route.
+constexpr int ETHERNET_MTU = 1500;
+} // namespace
+
+DtlsConnection::DtlsConnection(Dtls& module)
+    : module(module), updateTimer(module, "update", [this] { update(); }),
+      renegotiationTimer(module, "renegotiate", [this] {
+          endpoint->renegotiate(protocolTime());
+          update();
+      })
+{
+}
+
+void DtlsConnection::startSession(protocol::Role role, int newSocket, dtls::Address peer, uint32_t connectionId)
+{
+    const DtlsParameters& parameters = module.parameters();
+    socket = newSocket;
+    route = module.carrier().routeTo(toPeer(peer));
+    const int mtu = std::min(parameters.mtu, route ? route->mtu : ETHERNET_MTU);
+    const dtls::Endpoint::Start start{peer, mtu, randomBits(module), connectionId, parameters.tls.ticketBytes};
+    endpoint = std::make_unique<dtls::Endpoint>(role, parameters.endpoint, start, protocolTime());
+    renegotiationTimer.cancel();
+    module.show("handshake");
+    transmit();
+}
+
+// From above
+
+void DtlsConnection::send(const ChunkPtr& data, const Delivery& /*delivery*/)
+{
+    if (lengthOf(data) > protocol::MAX_RECORD_PLAINTEXT)
+        throw cRuntimeError(&module, "A message of %" PRId64 " bytes does not fit a DTLS record, which holds %d",
+                            lengthOf(data), protocol::MAX_RECORD_PLAINTEXT);
+    if (closing || !endpoint->isEstablished() || !endpoint->failure().empty())
+        return;
+    endpoint->send(protocolTime(), static_cast<int>(lengthOf(data)), data);
+    transmit();
+}
+
+void DtlsConnection::setReceiving(bool enabled)
+{
+    if (!std::exchange(receiving, enabled) && enabled)
+        updateTimer.setNoLaterThan(simTime());
+}
+
+void DtlsConnection::close()
+{
+    if (!endpoint->isEstablished())
+        abort();
+    if (std::exchange(closing, true))
+        return;
+    closedBy = simTime() + toSimTime(module.parameters().endpoint.timer.initial);
+    endpoint->close();
+    transmit();
+    updateTimer.setNoLaterThan(simTime());
+}
+
+void DtlsConnection::abort()
+{
+    closing = aborted = true;
+    endpoint->abort();
+    transmit();
+    updateTimer.setNoLaterThan(simTime());
+}
+
+// From below
+
+void DtlsConnection::receive(const dtls::Record& record, dtls::Address source)
+{
+    endpoint->receive(protocolTime(), record, source);
+    update();
+}
+
+void DtlsConnection::receiveIcmp(std::optional<int> tooBigFor)
+{
+    module.emit(ICMP_ERROR_SIGNAL, true);
+    if (tooBigFor)
+        endpoint->onTooBig(protocolTime(), *tooBigFor);
+    else if (route) // or the error is this host's own, and a check would only bring the next
+        endpoint->onUnreachable(protocolTime());
+    update();
+}
+
+void DtlsConnection::followRoute()
+{
+    const std::optional<LocalRoute> current = module.carrier().routeTo(toPeer(endpoint->peer()));
+    if (std::exchange(route, current) == current || !current)
+        return;
+    endpoint->onRouteChanged(protocolTime(), std::min(module.parameters().mtu, current->mtu));
+    update();
+}
+
+// Acting on what has changed
+
+void DtlsConnection::update()
+{
+    endpoint->onTime(protocolTime());
+    transmit();
+    // Ends that cannot agree are a mistake in the settings, not a result.
+    if (endpoint->cannotAgree())
+        throw cRuntimeError(&module, "DTLS failed: %s", endpoint->failure().c_str());
+    takeEvents();
+    if (above != nullptr)
+        tellAbove();
+    else if (endpoint->isEstablished())
+        abort();
+
+    if (!endpoint->failure().empty()) {
+        if (!aborted)
+            module.emit(SESSION_FAILED_SIGNAL, true);
+        if (closing || !startAnotherSession())
+            end(std::string(endpoint->failure()));
+    }
+    else if (isOver())
+        end("");
+    else if (closedBy > simTime() && closedBy != SIMTIME_MAX)
+        updateTimer.setNoLaterThan(closedBy);
+}
+
+bool DtlsConnection::isOver() const
+{
+    return closing && (peerCloseReported || simTime() >= closedBy);
+}
+
+void DtlsConnection::transmit()
+{
+    for (dtls::Datagram& datagram : endpoint->takeDatagrams())
+        module.transmit(socket, std::move(datagram));
+    if (endpoint->deadline() < toDuration(SIMTIME_MAX))
+        updateTimer.setNoLaterThan(toSimTime(endpoint->deadline()));
+}
+
+void DtlsConnection::takeEvents()
+{
+    for (const dtls::Event& event : endpoint->takeEvents()) {
+        module.record(event);
+        if (event.kind == dtls::Event::Kind::HandshakeDone) {
+            module.parameters().tls.keepTicket(endpoint->ticketBytes());
+            renegotiationTimer.setAfter(module.parameters().renegotiationInterval);
+        }
+        if (event.kind == dtls::Event::Kind::HandshakeDone || event.kind == dtls::Event::Kind::AddressVerified) {
+            module.show(toPeer(endpoint->peer()).first.str() + ", epoch " + std::to_string(endpoint->epoch()));
+            onPeerConfirmed();
+        }
+    }
+}
+
+void DtlsConnection::tellAbove()
+{
+    if (!endpoint->isEstablished() || aborted)
+        return;
+    const bool sizeChanged = std::exchange(toldPacketBytes, endpoint->packetBytes()) != endpoint->packetBytes();
+    if (!std::exchange(opened, true))
+        above->onOpened();
+    else if (sizeChanged)
+        above->onPacketBytesChanged();
+
+    for (const std::any& data : endpoint->takeData()) {
+        if (unreadBytes < module.parameters().receiveBuffer)
+            unreadBytes += lengthOf(unread.emplace_back(std::any_cast<ChunkPtr>(data)));
+        else
+            module.emit(OVERFLOW_SIGNAL, true);
+    }
+    Delivery delivery;
+    delivery.ordered = false;
+    delivery.maxRetransmissions = 0;
+    while (receiving && !aborted && !unread.empty()) {
+        const ChunkPtr data = unread.front();
+        unread.pop_front();
+        unreadBytes -= lengthOf(data);
+        above->onReceived(data, delivery);
+    }
+    if (endpoint->peerHasClosed() && unread.empty() && !aborted && !std::exchange(peerCloseReported, true))
+        above->onPeerClosed();
+}
+
+void DtlsConnection::end(const std::string& failure)
+{
+    closing = true;
+    module.show(failure.empty() ? "closed" : failure);
+    if (above != nullptr)
+        above->onClosed(failure);
+    remove();
+}
+
+} // namespace tunnelsim

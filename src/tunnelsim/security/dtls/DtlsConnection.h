@@ -1,0 +1,70 @@
+#pragma once
+
+#include "tunnelsim/common/Timer.h"
+#include "tunnelsim/contract/ITransport.h"
+#include "tunnelsim/protocol/dtls/DtlsEndpoint.h"
+#include "tunnelsim/security/dtls/DtlsWire.h"
+
+#include <deque>
+
+namespace tunnelsim {
+
+class Dtls;
+
+/// Drives an Endpoint, and is the connection of the layer above. A client and a server differ in whose socket it
+/// uses and in what follows a session's start and end.
+class DtlsConnection : public IConnection {
+  public:
+    bool isWritable() const override { return opened && !closing; }
+    void send(const ChunkPtr& data, const Delivery& delivery) override;
+    bool isAllAcknowledged() const override { return true; }
+    int64_t packetBytes() const override { return toldPacketBytes; }
+    void setReceiving(bool enabled) override;
+    void close() override;
+    void abort() override;
+
+    // Each of these may end and delete the connection.
+    void receive(const dtls::Record& record, dtls::Address source);
+    void receiveIcmp(std::optional<int> tooBigFor);
+    void followRoute();
+    void end(const std::string& failure);
+
+  protected:
+    explicit DtlsConnection(Dtls& module);
+    void startSession(protocol::Role role, int newSocket, dtls::Address peer, uint32_t connectionId);
+    void update();
+
+    /// After each handshake and move. It may set `above`; without that the session is refused.
+    virtual void onPeerConfirmed() = 0;
+    /// Returns false if the connection is to end with its session.
+    virtual bool startAnotherSession() { return false; }
+    virtual void remove() = 0;
+
+    Dtls& module;
+    std::unique_ptr<dtls::Endpoint> endpoint;
+    int socket = -1;
+    IListener *above = nullptr;
+
+  private:
+    void transmit();
+    void takeEvents();
+    void tellAbove();
+    bool isOver() const;
+
+    std::optional<LocalRoute> route;
+    Timer updateTimer;
+    Timer renegotiationTimer;
+    /// A close-notify may be lost, so the peer's is awaited only until then.
+    simtime_t closedBy = SIMTIME_MAX;
+
+    std::deque<ChunkPtr> unread;
+    int64_t unreadBytes = 0;
+    int64_t toldPacketBytes = 0;
+    bool opened = false;
+    bool receiving = true;
+    bool closing = false;
+    bool aborted = false;
+    bool peerCloseReported = false;
+};
+
+} // namespace tunnelsim

@@ -1,0 +1,64 @@
+#include "tunnelsim/security/dtls/DtlsParameters.h"
+
+#include "tunnelsim/common/Clock.h"
+#include "tunnelsim/common/IpParameters.h"
+#include "tunnelsim/protocol/dtls/DtlsEndpoint.h"
+
+namespace tunnelsim {
+
+namespace dtls = protocol::dtls;
+
+namespace {
+
+protocol::Duration interval(const cPar& parameter)
+{
+    const simtime_t time = positiveTimeParameter(parameter);
+    return time == SIMTIME_MAX ? protocol::Duration::max() : toDuration(doubleInRange(parameter, 1e-3));
+}
+
+dtls::HeartbeatSettings readHeartbeat(const cComponent& module)
+{
+    using Mode = dtls::HeartbeatMode;
+    dtls::HeartbeatSettings settings;
+    settings.mode = choose<Mode>(module.par("heartbeat"),
+                                 {{"allowed", Mode::Allowed}, {"forbidden", Mode::Forbidden}, {"off", Mode::Off}});
+    settings.interval = interval(module.par("heartbeatInterval"));
+    settings.discoversPathMtu = module.par("pathMtuDiscovery");
+    settings.discoveryInterval = interval(module.par("discoveryInterval"));
+    settings.probeAttempts = static_cast<int>(intInRange(module.par("probeAttempts"), 1, 100));
+    settings.overstatedBytes = static_cast<int>(intInRange(module.par("heartbeatOverstatement"), 0, 65000));
+    if (settings.mode == Mode::Off && (settings.discoversPathMtu || settings.interval != protocol::Duration::max()))
+        refuse(module.par("heartbeat"), "must not be \"off\" with pathMtuDiscovery or a heartbeatInterval");
+    if (settings.mode != Mode::Allowed && module.par("mobility").boolValue())
+        refuse(module.par("heartbeat"), "must be \"allowed\" with mobility: the peer verifies a move by a heartbeat");
+    return settings;
+}
+
+} // namespace
+
+DtlsParameters::DtlsParameters(const cComponent& module)
+    : tls(readTlsParameters(module)), mtu(MAX_MTU),
+      renegotiationInterval(positiveTimeParameter(module.par("renegotiationInterval"))),
+      receiveBuffer(intInRange(module.par("receiveBuffer"), 1)), reconnects(module.par("reconnect")),
+      cookies(module.par("cookies")), maxSessions(intInRange(module.par("maxSessions"), 1))
+{
+    if (tls.settings.suite->isTls13())
+        refuse(module.par("suite"), "must be a suite of TLS 1.2: there is no DTLS 1.3");
+    endpoint.tls = tls.settings;
+    const double initialTimeout = doubleInRange(module.par("initialTimeout"), 1e-3, 3600);
+    endpoint.timer = {toDuration(initialTimeout),
+                      toDuration(doubleInRange(module.par("maxTimeout"), initialTimeout, 3600)),
+                      static_cast<int>(intInRange(module.par("maxRetransmissions"), 0))};
+    endpoint.heartbeat = readHeartbeat(module);
+    endpoint.mobility = module.par("mobility");
+    endpoint.replayWindow = static_cast<int>(intInRange(module.par("replayWindow"), 32, dtls::ReplayWindow::MAX_SIZE));
+    endpoint.acceptedEpochs = static_cast<int>(intInRange(module.par("acceptedEpochs"), 1, 2));
+
+    if (const int64_t wanted = module.par("mtu").intValue(); wanted != -1 && wanted < leastMtu(endpoint))
+        refuse(module.par("mtu"), "must be at least " + std::to_string(leastMtu(endpoint)) +
+                                      "B, the smallest record that cannot be cut with its IP and UDP headers");
+    else if (wanted != -1)
+        mtu = static_cast<int>(intInRange(module.par("mtu"), 1, MAX_MTU));
+}
+
+} // namespace tunnelsim

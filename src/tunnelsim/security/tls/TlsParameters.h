@@ -1,0 +1,24 @@
+#pragma once
+
+#include "tunnelsim/common/Inet.h"
+#include "tunnelsim/protocol/tls/Handshake.h"
+
+namespace tunnelsim {
+
+/// What TLS and DTLS share, and the ticket that a module's next client offers.
+struct TlsParameters {
+    protocol::TlsSettings settings;
+    bool keepsTickets = false;
+    int ticketBytes = 0;
+
+    void keepTicket(int bytes)
+    {
+        if (keepsTickets && bytes > 0)
+            ticketBytes = bytes;
+    }
+};
+
+/// Those of TlsBase.ned.
+TlsParameters readTlsParameters(const cComponent& module);
+
+} // namespace tunnelsim
