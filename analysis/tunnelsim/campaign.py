@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tunnelsim.curves import compute_curve
+from tunnelsim.curves import compute_curve, compute_means
 from tunnelsim.description import PLACEHOLDER, column_pattern
 from tunnelsim.errors import UserError
 from tunnelsim.executor import execute
@@ -54,6 +54,8 @@ def run_study(
         finished = [run for run in runs if run.file_stem in recorded]
         table = _table(finished, [compute_metrics(recorded[run.file_stem].scalars, metrics) for run in finished], study)
         curves = _curves(finished, study, reader, raw)
+        for name, curve in study.description.curves.items():
+            table = table.join(compute_means(curves[name], curve).reindex(table.index, fill_value=0))
         manifest = Manifest(
             study=study.name,
             source=study.source,

@@ -32,3 +32,15 @@ def compute_curve(vectors: Vectors, curve: Curve) -> pd.DataFrame:
     steps, counts = np.unique(np.ceil(np.round(values * curve.scale / curve.step, 9)), return_counts=True)
     shares = np.round(100 * np.cumsum(counts) / values.size, 3)
     return pd.DataFrame({curve.x: np.append(steps[0] - 1, steps) * curve.step, curve.y: np.append(0, shares)})
+
+
+def compute_means(points: pd.DataFrame, curve: Curve) -> pd.DataFrame:
+    """The curve's `means` for each run, by which `points` is indexed. After a run's last point its rate is 0."""
+    middle = points[curve.x] + curve.step / 2
+    amounts = points[curve.y] * curve.step
+    return pd.DataFrame(
+        {
+            name: (amounts * middle.between(*span.between)).groupby(level=0).sum() / (span.between[1] - span.between[0])
+            for name, span in curve.means.items()
+        }
+    )

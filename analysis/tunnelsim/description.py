@@ -60,6 +60,13 @@ class Metric(Scalar):
     only_if: str | None = None
 
 
+class Span(_Strict):
+    """A column of runs.csv: a rate's mean between two times."""
+
+    label: str
+    between: tuple[float, float]
+
+
 class Curve(_Recorded):
     """A table beside runs.csv, from a recorded vector: the share of its values up to x, or their sum a second."""
 
@@ -69,6 +76,15 @@ class Curve(_Recorded):
     y: str
     step: float = Field(gt=0)
     scale: float = 1
+    means: dict[str, Span] = {}
+
+    @model_validator(mode="after")
+    def _spans_are_whole_steps(self) -> Curve:
+        for name, span in self.means.items():
+            start, end = (round(time / self.step, 9) for time in span.between)
+            if self.kind != "rate" or not (start.is_integer() and end.is_integer() and 0 <= start < end):
+                raise ValueError(f"the mean {name!r} needs a rate, and two rising multiples of its step")
+        return self
 
 
 class _Figure(_Strict):
@@ -109,11 +125,12 @@ class HeatMap(_Figure):
 
 
 class CurveFigure(_Figure):
-    """One of the study's curves."""
+    """One of the study's curves, whole or `between` two values of x."""
 
     kind: Literal["curves"]
     curve: str
     series: str | None = None
+    between: tuple[float, float] | None = None
 
 
 AnyFigure = LineFigure | HeatMap | CurveFigure

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
-from tunnelsim.curves import compute_curve
+from tunnelsim.curves import compute_curve, compute_means
 from tunnelsim.description import Curve
 from tunnelsim.plots.curves import mean_curve
 
@@ -23,6 +24,19 @@ def test_a_distribution_pools_the_modules_that_match_and_keeps_a_value_on_its_ed
 
 def test_a_rate_is_zero_where_nothing_arrives_and_leaves_out_the_unfinished_step():
     assert points(RATE, app0=([0.1, 0.2, 1.2, 1.6], [1, 2, 5, 1])) == [[0, 48], [0.5, 0], [1, 80]]
+
+
+def test_a_rates_mean_counts_the_time_after_its_last_point_as_zero():
+    spans = {"early": {"label": "", "between": [0, 1]}, "late": {"label": "", "between": [1, 3]}}
+    curve = Curve.model_validate(RATE.model_dump() | {"means": spans})
+    runs = pd.DataFrame({"x": [0, 0.5, 1, 0], "y": [48, 0, 80, 2]}, index=[0, 0, 0, 1])
+    assert compute_means(runs, curve).to_dict("list") == {"early": [24, 1], "late": [20, 0]}
+
+
+@pytest.mark.parametrize("between", [[0, 0.7], [2, 1]])
+def test_a_mean_over_part_of_a_step_or_backwards_is_refused(between):
+    with pytest.raises(ValueError, match="two rising multiples"):
+        Curve.model_validate(RATE.model_dump() | {"means": {"odd": {"label": "", "between": between}}})
 
 
 def test_a_run_without_the_vector_has_no_points():

@@ -21,12 +21,16 @@ def draw_curves(study: Study, spec: CurveFigure, points: pd.DataFrame, unplaced:
     figure = Figure(figsize=(max(5.5, 3.1 * len(panels)), 3.2), layout="constrained")
     for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False, sharey=True)[0], panels, strict=True):
         means = [mean_curve(select(points, panel | where), curve) for where in series]
+        if spec.between:
+            means = [mean[mean.index.to_series().between(*spec.between)] for mean in means]
         for mean, style in zip(means, styles, strict=True):
             axes.plot(mean.index, mean, drawstyle="steps-post", linewidth=1.2, **style)
         axes.set(xlabel=study.label(curve.x), title=panel_title(study, panel))
         axes.grid(linewidth=0.4, alpha=0.5)
         axes.set_xlim(left=0)
-        if curve.kind == "distribution":
+        if spec.between:
+            axes.set_xlim(*spec.between)
+        elif curve.kind == "distribution":
             # The last half percent, such as the messages that waited for a timeout, would squeeze the rest.
             axes.set_xlim(right=1.15 * max(float((mean >= 99.5).idxmax()) for mean in means if not mean.empty))
     figure.axes[0].set_ylabel(study.label(curve.y))

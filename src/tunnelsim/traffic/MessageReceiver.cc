@@ -16,6 +16,7 @@ namespace {
 const simsignal_t MESSAGE_READ_SIGNAL = cComponent::registerSignal("read");
 const simsignal_t DELAY_SIGNAL = cComponent::registerSignal("delay");
 const simsignal_t MESSAGE_GOODPUT_SIGNAL = cComponent::registerSignal("goodput");
+const simsignal_t PAUSE_SIGNAL = cComponent::registerSignal("readPause");
 const simsignal_t DUPLICATE_SIGNAL = cComponent::registerSignal("duplicate");
 const simsignal_t MISORDERED_SIGNAL = cComponent::registerSignal("misordered");
 const simsignal_t OVERTAKEN_SIGNAL = cComponent::registerSignal("overtaken");
@@ -69,6 +70,8 @@ class MessageReceiver : public SimpleModule {
 
         void onReceived(const ChunkPtr& data, const Delivery& delivery) override
         {
+            if (!seen.empty())
+                owner.emit(PAUSE_SIGNAL, simTime() - lastReadAt);
             lastReadAt = simTime();
             measuredBytes += simTime() >= measuresFrom ? lengthOf(data) : 0;
             forEachPiece<NumberedMessage>(data, [&](const Piece<NumberedMessage>& piece) {

@@ -64,11 +64,12 @@ simple Dtls extends TlsBase like ISecurity
         @signal[overflow](type=bool);
         @statistic[repeatedFlights](title="flights sent again"; source=flightRepeated; record=count);
         @statistic[heartbeatBytesSent](title="heartbeat records sent"; unit=B; record=count,sum,vector?; interpolationmode=none);
+        @statistic[lastHeartbeatAt](title="when the last heartbeat was sent"; source=timeOf(heartbeatBytesSent); unit=s; record=last);
         @statistic[detectionTime](title="from a dead peer's last record to the end of its session"; source=peerDead; unit=s; record=count,mean);
         @statistic[pathMtu](title="the result of each search"; unit=B; record=count,last,vector?; interpolationmode=sample-hold);
         @statistic[probes](title="padded heartbeats of each search"; record=last,sum);
         @statistic[discoveryTime](title="from a search's first probe to its result"; unit=s; record=last,vector?; interpolationmode=none);
-        @statistic[verifyTime](title="from a record with a new source to the use of that address"; unit=s; record=count,mean,vector?; interpolationmode=none);
+        @statistic[verifyTime](title="from a record with a new source to the use of that address"; unit=s; record=count,mean,min,max,vector?; interpolationmode=none);
         @statistic[sessions](title="a server's sessions, unfinished ones included"; record=max,last,vector?; interpolationmode=sample-hold);
         @statistic[failedSessions](title="sessions and handshakes that timed out or were ended by an alert"; source=sessionFailed; record=count);
         @statistic[cookiesSent](title="HelloVerifyRequests"; source=cookieSent; record=count);
