@@ -19,7 +19,7 @@ network = tunnelsim.networks.HostToHost
 *.server.numApps = 1
 *.server.app[*].typename = "BulkServer"
 """
-APPS = r"\w+\.app\[\d+\]\.payload"
+APPS = r"[^.]+\.app\[\d+\]\.payload"
 FORWARDING = """
 network = tunnelsim.networks.SshForwarding
 *.datarate = 10Mbps

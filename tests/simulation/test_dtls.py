@@ -111,7 +111,7 @@ def test_the_session_table_is_bounded_under_a_flood_and_a_real_client_keeps_its_
     ],
 )
 def test_an_attack_reaches_the_server_and_costs_the_session_nothing(echo, attack, counter):
-    run = echo(f'{MOBILE}*.hasAdversary = true\n*.adversary.app[0].attack = "{attack}"')
+    run = echo(f'{MOBILE}*.hasAdversary = true\n*.adversary.app[0].attack = "{attack}"\n**.app[0].duration = 9s')
     assert run[SERVER, f"{counter}:count"] > 30
     assert run[SERVER, "verifyTime:count"] == run["victimMeter", "payloadBytes:sum"] == 0
     run.assert_intact(100)
@@ -123,7 +123,7 @@ def test_an_attack_reaches_the_server_and_costs_the_session_nothing(echo, attack
     [
         ('*.client.roaming.schedule = [{at: 1s, down: "modem"}]', 'no interface "modem"'),
         ('*.client.roaming.schedule = [{at: 2s, down: "wlan"}, {at: 1s, up: "wlan"}]', "before"),
-        ('*.client.roaming.schedule = [{at: 1s}]', "either `up` or `down`"),
+        ("*.client.roaming.schedule = [{at: 1s}]", "either `up` or `down`"),
         ('*.client.roaming.preference = "wlan dsl"', 'no interface "dsl"'),
         ("**.heartbeatInterval = 0s", "heartbeatInterval"),
         ("**.security.mtu = 60B", "smallest record"),

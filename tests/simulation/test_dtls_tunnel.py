@@ -65,8 +65,10 @@ def test_losing_every_interface_is_a_result(tunnel):
     run = tunnel(f"""*.client.roaming.initiallyUp = "cable"
 *.client.roaming.schedule = [{{at: 1s, down: "cable"}}]
 *.{CLIENT}.heartbeatInterval = 10s
+*.serverHost[0].app[0].payload.duration = 60s
 """)
     assert run.received("completed:count", "serverHost[0]") == 0
+    assert run.received("longestStall:max", "serverHost[0]") == pytest.approx(59, abs=0.1)
     assert run["client.tunnel[0].payload", "failedAt:last"] == pytest.approx(1 + 10 + 483, abs=0.1)
 
 

@@ -65,7 +65,8 @@ TEST(DtlsRecords, HaveTheMeasuredSizes)
 
 TEST(DtlsHandshake, TakesThreeRoundTripsWithACookieAndOneLessWithoutOrResumed)
 {
-    for (const auto& [cookies, ticket, trips] : {std::tuple(true, 0, 3), {false, 0, 2}, {true, 200, 2}, {false, 200, 1}}) {
+    for (const auto& [cookies, ticket, trips] :
+         {std::tuple(true, 0, 3), {false, 0, 2}, {true, 200, 2}, {false, 200, 1}}) {
         DtlsPair pair;
         pair.cookies = cookies;
         pair.connect(ticket);

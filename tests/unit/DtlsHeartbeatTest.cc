@@ -284,9 +284,28 @@ TEST(DtlsAddressVerifier, AcceptsNeitherAMadeUpNorAnOvertakenEcho)
     const HeartbeatPayload first = verifier.challenge(1s, {2, 2}), second = verifier.challenge(2s, {3, 3});
     HeartbeatPayload madeUp = second;
     madeUp.address = Address{66, 66};
-    EXPECT_FALSE(verifier.verifies(madeUp));
-    EXPECT_TRUE(verifier.verifies(second));
-    EXPECT_FALSE(verifier.verifies(first));
+    const auto verifies = [&](const HeartbeatPayload& echoed) {
+        Record response;
+        response.heartbeat.payload = echoed;
+        return verifier.verifies(response);
+    };
+    EXPECT_FALSE(verifies(madeUp));
+    EXPECT_TRUE(verifies(second));
+    EXPECT_FALSE(verifies(first));
+}
+
+TEST_F(DtlsMobility, ARecordThatWasLongOnTheOldPathDoesNotCallTheSessionBack)
+{
+    open();
+    delay = 500ms;
+    sendNumber(client, 1);
+    runFor(0s);
+    delay = 10ms;
+    clientAddress = MOVED;
+    sendNumber(client, 2);
+    runFor(1s);
+    EXPECT_EQ(server.data, (std::vector{2, 1}));
+    EXPECT_EQ(sent(Content::HeartbeatRequest).size(), 1U);
 }
 
 TEST_F(DtlsMobility, APeerWithoutTheExtensionWorksUntilItMoves)

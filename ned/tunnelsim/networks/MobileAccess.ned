@@ -93,7 +93,7 @@ network MobileAccess
             blocksIcmp = parent.blocksIcmp;
             ppp[3].ppp.mtu = default(parent.pathMtu);
             ppp[4].ppp.mtu = default(parent.detourMtu);
-            rerouter.schedule = default([{at: parent.rerouteAt, to: "ppp4"}]);
+            rerouter.schedule = default(parent.rerouteAt < inf s ? [{at: parent.rerouteAt, to: "ppp4"}] : []);
             @display("p=470,220");
         }
         link: Link {
@@ -114,7 +114,7 @@ network MobileAccess
             blocksIcmp = parent.blocksIcmp;
             ppp[0].ppp.mtu = default(parent.reversePathMtu);
             ppp[1].ppp.mtu = default(parent.detourMtu);
-            rerouter.schedule = default([{at: parent.rerouteAt, to: "ppp1"}]);
+            rerouter.schedule = default(parent.rerouteAt < inf s ? [{at: parent.rerouteAt, to: "ppp1"}] : []);
             @display("p=750,220");
         }
         server: TunnelHost {

@@ -10,10 +10,7 @@ namespace tunnelsim {
 /// What all carriers share: the parameters `remoteAddress` and `port`.
 class Carrier : public SimpleModule, public ISockets {
   public:
-    IConnection& connect(IConnection::IListener& listener) override
-    {
-        return connectTo(destination(), listener);
-    }
+    IConnection& connect(IConnection::IListener& listener) override { return connectTo(destination(), listener); }
 
     void listen(Acceptor acceptor) override { listenOn(port, std::move(acceptor)); }
 

@@ -20,7 +20,8 @@ class Rerouter : public SimpleModule {
         cModule *node = getContainingNode(this);
         const IIpv4RoutingTable *routes = L3AddressResolver().getIpv4RoutingTableOf(node);
         for (const ParameterEntry& entry : schedule.read({"to"})) {
-            NetworkInterface *to = L3AddressResolver().interfaceTableOf(node)->findInterfaceByName(entry.text("to").c_str());
+            NetworkInterface *to =
+                L3AddressResolver().interfaceTableOf(node)->findInterfaceByName(entry.text("to").c_str());
             if (to == nullptr || routes->getDefaultRoute() == nullptr)
                 entry.refuse("`to` must be an interface of a router that has a default route");
             schedule.add(entry.time("at"), [=] { routes->getDefaultRoute()->setInterface(to); });

@@ -64,7 +64,10 @@ class Roamer : public Ipv4Hook {
             if (interface == nullptr)
                 refuse(par("interfaces"), "must name no more interfaces than the host has: there is no " + ppp);
             const Prefix subnet{interface->getIpv4Address(), interface->getIpv4Netmask()};
-            accesses.push_back({name, interface, subnet, {interface->getTxTransmissionChannel(), interface->getRxTransmissionChannel()}});
+            accesses.push_back({name,
+                                interface,
+                                subnet,
+                                {interface->getTxTransmissionChannel(), interface->getRxTransmissionChannel()}});
         }
         preference = named(par("preference"));
         const std::vector<Access *> up = named(par("initiallyUp"));

@@ -10,8 +10,8 @@
 
 namespace tunnelsim::protocol {
 
-/// A NAT's mappings, in the terms of RFC 4787: the mapping is endpoint-independent, the filtering depends on address and
-/// port, and only outgoing packets refresh.
+/// A NAT's mappings, in the terms of RFC 4787: the mapping is endpoint-independent, the filtering depends on address
+/// and port, and only outgoing packets refresh.
 class NatTable {
   public:
     struct Endpoint {

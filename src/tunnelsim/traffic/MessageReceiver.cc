@@ -70,8 +70,7 @@ class MessageReceiver : public SimpleModule {
 
         void onReceived(const ChunkPtr& data, const Delivery& delivery) override
         {
-            if (!seen.empty())
-                owner.emit(PAUSE_SIGNAL, simTime() - lastReadAt);
+            recordPause();
             lastReadAt = simTime();
             measuredBytes += simTime() >= measuresFrom ? lengthOf(data) : 0;
             forEachPiece<NumberedMessage>(data, [&](const Piece<NumberedMessage>& piece) {
@@ -98,8 +97,10 @@ class MessageReceiver : public SimpleModule {
         }
 
         // After a failure, the goodput is that of the whole duration.
-        void onClosed(const std::string& /*failure*/) override
+        void onClosed(const std::string& failure) override
         {
+            if (!failure.empty())
+                recordPause();
             closed = true;
             readTimer.cancel();
         }
@@ -134,8 +135,15 @@ class MessageReceiver : public SimpleModule {
                 owner.emit(ALTERED_SIGNAL, true);
         }
 
+        void recordPause()
+        {
+            if (!seen.empty())
+                owner.emit(PAUSE_SIGNAL, simTime() - lastReadAt);
+        }
+
         void onEnd()
         {
+            recordPause();
             recordGoodput(simTime());
             if (!closed)
                 connection.abort();

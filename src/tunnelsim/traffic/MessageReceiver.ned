@@ -34,7 +34,7 @@ simple MessageReceiver extends SimpleModule like IPayload
         @statistic[bytesRead](title="messages read"; source=read; unit=B; record=count,sum,vector?; interpolationmode=none);
         @statistic[delay](title="from when a message was due to its last byte"; unit=s; record=mean,max,vector?; interpolationmode=none);
         @statistic[goodput](title="goodput of each connection"; unit=bps; record=mean,sum);
-        @statistic[longestStall](title="longest time between two reads"; source=readPause; unit=s; record=max);
+        @statistic[longestStall](title="longest time from a read to the next, to a failure or to the end of the duration"; source=readPause; unit=s; record=max);
         @statistic[duplicates](title="messages that arrived again"; source=duplicate; record=count);
         @statistic[misordered](title="ordered messages that arrived after a later ordered one of their stream"; record=count);
         @statistic[overtaken](title="messages that arrived after any later one"; record=count);

@@ -6,9 +6,9 @@
 #include <inet/common/socket/SocketTag_m.h>
 #include <inet/networklayer/common/FragmentationTag_m.h>
 #include <inet/networklayer/common/IcmpErrorTag_m.h>
+#include <inet/networklayer/common/L3AddressTag_m.h>
 #include <inet/networklayer/ipv4/IIpv4RoutingTable.h>
 #include <inet/networklayer/ipv4/IcmpHeader_m.h>
-#include <inet/networklayer/common/L3AddressTag_m.h>
 #include <inet/transportlayer/common/L4PortTag_m.h>
 
 namespace tunnelsim {

@@ -15,20 +15,30 @@ class AddressVerifier {
         return {digest({secret, address.packed(), static_cast<uint64_t>(now.count())}), address, now};
     }
 
-    /// Whether an echoed payload shows that the peer receives at its address. Not even the peer can make one up, and a
+    /// Whether a response shows that the peer receives at its address. Not even the peer can make one up, and a
     /// late one does not undo a later move.
-    bool verifies(const HeartbeatPayload& echoed)
+    bool verifies(const Record& response)
     {
+        const HeartbeatPayload& echoed = response.heartbeat.payload;
         if (!echoed.address || echoed.sentAt < latest ||
             echoed.number != challenge(echoed.sentAt, *echoed.address).number)
             return false;
         latest = echoed.sentAt;
+        latestResponse = positionOf(response);
         return true;
     }
 
+    /// A record that left before the last verification, over a slow path that still works, must not lure the session
+    /// back there.
+    bool isStraggler(const Record& record) const { return positionOf(record) < latestResponse; }
+
   private:
+    using Position = std::pair<int, uint64_t>;
+    static Position positionOf(const Record& record) { return {record.epoch, record.sequenceNumber}; }
+
     uint64_t secret;
     Time latest{};
+    Position latestResponse{};
 };
 
 } // namespace tunnelsim::protocol::dtls

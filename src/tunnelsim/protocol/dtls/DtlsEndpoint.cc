@@ -76,7 +76,8 @@ void Endpoint::process(Time now, const Record& record, Address source)
         data.push_back(record.data);
 
     // Any valid record tells of a move. A response is left out, or a forged source could keep an exchange going.
-    const bool tellsOfMove = isProtected && source != peerAddress && record.content != Content::HeartbeatResponse;
+    const bool tellsOfMove = isProtected && source != peerAddress && record.content != Content::HeartbeatResponse &&
+                             !verifier.isStraggler(record);
     if (tellsOfMove && isMobile() && mayRequest() && !closed && failureReason.empty())
         sendHeartbeat(now, Content::HeartbeatRequest, verifier.challenge(now, source), source);
 }
@@ -157,7 +158,7 @@ void Endpoint::onHeartbeat(Time now, const Record& record)
         sendHeartbeat(now, Content::HeartbeatResponse, payload, peerAddress);
     else if (!payload.address)
         heartbeats.onResponse(now, payload.number, start.localMtu);
-    else if (verifier.verifies(payload) && *payload.address != peerAddress) {
+    else if (verifier.verifies(record) && *payload.address != peerAddress) {
         peerAddress = *payload.address;
         heartbeats.onPathChanged();
         events.push_back({Kind::AddressVerified, now - payload.sentAt});

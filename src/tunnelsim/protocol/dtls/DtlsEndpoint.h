@@ -9,7 +9,7 @@ namespace tunnelsim::protocol::dtls {
 /// What has happened, for the layer above and for statistics.
 struct Event {
     enum class Kind {
-        HandshakeDone,   ///< with its duration; `value` is 1 if it was resumed
+        HandshakeDone, ///< with its duration; `value` is 1 if it was resumed
         FlightRepeated,
         PathMtuFound,    ///< `value`, after `probes` and `duration`
         AddressVerified, ///< with the request's round trip
@@ -30,7 +30,8 @@ struct Event {
 /// The least MTU that holds every record that cannot be cut: a heartbeat, and a ClientHello as far as its cookie.
 int leastMtu(const Settings& settings);
 
-/// One end of a DTLS 1.2 session. After each call the owner takes what has come of it, and calls onTime() at deadline().
+/// One end of a DTLS 1.2 session. After each call the owner takes what has come of it, and calls onTime() at
+/// deadline().
 class Endpoint {
   public:
     /// What differs from one session to the next.

@@ -106,8 +106,8 @@ void Handshake::sendFlight(Time now, const std::vector<Content>& contents)
     flight.clear();
     for (const Content content : contents) {
         const bool switches = content == Content::ChangeCipherSpec;
-        flight.push_back({content, records.writeEpoch, switches ? 0 : messagesSent++, fields,
-                          bodyBytes(content, role, *fields)});
+        flight.push_back(
+            {content, records.writeEpoch, switches ? 0 : messagesSent++, fields, bodyBytes(content, role, *fields)});
         records.writeEpoch += switches ? 1 : 0;
     }
     flightIsDue = true;

@@ -15,7 +15,7 @@ import tunnelsim.security.tls.TlsBase;
 // <b>Deviations.</b> Those of ~Tls, except that it renegotiates: in full, and while data goes on. A cookie never
 // expires. A search for the MTU begins with an unpadded request, so that an outage is not taken for a small MTU.
 // With a CBC suite a probe is up to a block short of its size. No address is verified during a handshake, so a move
-// in the middle of one ends the session.
+// in the middle of one ends the session. A record that was sent before the last verification tells of no move.
 //
 simple Dtls extends TlsBase like ISecurity
 {

@@ -66,7 +66,8 @@ class DtlsAdversary : public Ipv4Hook {
         const auto ip = packet->peekAtFront<Ipv4Header>();
         if (ip->getProtocolId() != IP_PROT_UDP || ip->isFragment() || ip->getSrcAddress() == victim)
             return ACCEPT;
-        const ChunkPtr segment = packet->peekDataAt(ip->getChunkLength(), packet->getDataLength() - ip->getChunkLength());
+        const ChunkPtr segment =
+            packet->peekDataAt(ip->getChunkLength(), packet->getDataLength() - ip->getChunkLength());
         const Seen latest{simTime(), ip, segment};
         if (transportHeaderOf(segment)->getDestinationPort() != serverPort || latest.datagram() == nullptr)
             return ACCEPT;
@@ -119,8 +120,10 @@ class DtlsAdversary : public Ipv4Hook {
         }
         else {
             const auto isOld = [](const Seen& entry) { return entry.at <= simTime() - 1; };
-            if (const auto old = std::partition_point(seen.begin(), seen.end(), isOld) - seen.begin(); old > 0)
-                forge(Protocol::udp, victim, server, seen[intrand(old)].segment);
+            const auto old = std::partition_point(seen.begin(), seen.end(), isOld) - seen.begin();
+            const Seen *chosen = old > 0 ? &seen[intrand(old)] : nullptr;
+            if (chosen != nullptr && chosen->datagram()->records.front().epoch > 0)
+                forge(Protocol::udp, victim, server, chosen->segment);
         }
     }
 

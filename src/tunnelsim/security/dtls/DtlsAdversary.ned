@@ -9,7 +9,7 @@ import inet.common.SimpleModule;
 //
 //  - forged_source: a copy of a fresh record, from the victim's address. Its host must be closer to the server than the
 //    router is, so that the copy arrives first.
-//  - replay: a record that is at least a second old, from the victim's address.
+//  - replay: a protected record that is at least a second old, from the victim's address.
 //  - guessed_id: a record with a random connection identifier and no valid MAC, from the victim's address.
 //  - forged_icmp: "port unreachable" about the session, to each end in turn.
 //  - hello_flood: a new ClientHello from each of the victim's ports in turn.

@@ -59,7 +59,8 @@ void Tls::listen(Acceptor acceptor)
 TlsConnection& Tls::add(protocol::Role role)
 {
     status = "handshake";
-    auto connection = std::make_unique<TlsConnection>(*this, protocol::TlsEndpoint(role, parameters.settings, parameters.ticketBytes));
+    auto connection = std::make_unique<TlsConnection>(
+        *this, protocol::TlsEndpoint(role, parameters.settings, parameters.ticketBytes));
     TlsConnection& added = *connection;
     connections.emplace(&added, std::move(connection));
     return added;

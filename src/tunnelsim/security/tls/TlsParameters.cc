@@ -10,11 +10,13 @@ TlsParameters readTlsParameters(const cComponent& module)
     protocol::TlsSettings& settings = result.settings;
     const protocol::CipherSuite& suite = parseParameter(module.par("suite"), protocol::findCipherSuite);
     settings.suite = &suite;
-    settings.credential =
-        parseParameter(module.par("certificateKey"), [&](const std::string& key) { return makeCredential(key, suite); });
+    settings.credential = parseParameter(module.par("certificateKey"),
+                                         [&](const std::string& key) { return makeCredential(key, suite); });
     if (module.par("certificateSize").intValue() != -1)
-        settings.credential.certificateBytes = static_cast<int>(intInRange(module.par("certificateSize"), 1, (1 << 24) - 16));
-    settings.group = parseParameter(module.par("group"), [&](const std::string& group) { return makeGroup(group, suite); });
+        settings.credential.certificateBytes =
+            static_cast<int>(intInRange(module.par("certificateSize"), 1, (1 << 24) - 16));
+    settings.group =
+        parseParameter(module.par("group"), [&](const std::string& group) { return makeGroup(group, suite); });
     settings.mutualAuthentication = module.par("mutualAuthentication");
     settings.encryptThenMac = module.par("encryptThenMac");
     settings.sessionTickets = module.par("sessionTickets");
