@@ -21,6 +21,9 @@ def draw_curves(study: Study, spec: CurveFigure, points: pd.DataFrame, unplaced:
     figure = Figure(figsize=(max(5.5, 3.1 * len(panels)), 3.2), layout="constrained")
     for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False, sharey=True)[0], panels, strict=True):
         means = [mean_curve(select(points, panel | where), curve) for where in series]
+        if curve.kind == "rate":
+            # A series that has ended, such as a transfer that never resumed, goes on at 0 beside the others.
+            means = [mean.reindex(sorted(select(points, panel)[curve.x].unique()), fill_value=0) for mean in means]
         if spec.between:
             means = [mean[mean.index.to_series().between(*spec.between)] for mean in means]
         for mean, style in zip(means, styles, strict=True):
