@@ -88,6 +88,29 @@ def test_a_client_without_a_link_for_a_while_goes_on_from_its_new_address(echo):
     assert run[SENDER, "missingEchoes:last"] == 40
 
 
+def test_a_client_may_start_without_a_link(echo):
+    run = echo("""*.client.roaming.initiallyUp = ""
+*.client.roaming.startAfter = ""
+*.client.roaming.schedule = [{at: 1s, up: "wlan"}]
+""")
+    run.assert_intact(100)
+    assert run[CLIENT, "handshakeTime:mean"] == pytest.approx(3.12, abs=0.01)
+
+
+def test_a_mobile_session_outlives_a_back_off_that_is_longer_than_its_nats_memory(echo):
+    run = echo(f"""{MOBILE}*.hasNat = true
+*.access.nat.idleTimeout = 30s
+*.outageStart = 100s
+*.outageDuration = 60s
+*.{CLIENT}.heartbeatInterval = 15s
+*.{SENDER}.interval = 1000s
+*.{SENDER}.count = 3
+""")
+    assert run[CLIENT, "failedSessions:count"] == 0
+    assert run[SERVER, "verifyTime:count"] == 1
+    run.assert_intact(3)
+
+
 def test_the_session_table_is_bounded_under_a_flood_and_a_real_client_keeps_its_place(echo):
     run = echo("""*.hasAdversary = true
 *.adversary.app[0].attack = "hello_flood"
@@ -125,6 +148,7 @@ def test_an_attack_reaches_the_server_and_costs_the_session_nothing(echo, attack
         ('*.client.roaming.schedule = [{at: 2s, down: "wlan"}, {at: 1s, up: "wlan"}]', "before"),
         ("*.client.roaming.schedule = [{at: 1s}]", "either `up` or `down`"),
         ('*.client.roaming.preference = "wlan dsl"', 'no interface "dsl"'),
+        ('*.client.roaming.initiallyUp = ""', "the session for a link"),
         ("**.heartbeatInterval = 0s", "heartbeatInterval"),
         ("**.security.mtu = 60B", "smallest record"),
         ('**.security.suite = "TLS_AES_128_GCM_SHA256"', "no DTLS 1.3"),

@@ -160,6 +160,15 @@ TEST_F(DtlsPathMtu, WithIcmpIsExact)
     EXPECT_EQ(server.end->pathMtu(), 333);
 }
 
+TEST_F(DtlsPathMtu, AResponseThatComesAfterTheTimeoutStillCounts)
+{
+    delay = 800ms;
+    connect();
+    settle();
+    EXPECT_EQ(client.end->pathMtu(), 1372);
+    EXPECT_EQ(server.end->pathMtu(), 1500);
+}
+
 TEST_F(DtlsPathMtu, AHandshakeBacksOffWhereLargeDatagramsVanish)
 {
     forwardMtu = reverseMtu = 300;
@@ -305,7 +314,9 @@ TEST_F(DtlsMobility, ARecordThatWasLongOnTheOldPathDoesNotCallTheSessionBack)
     sendNumber(client, 2);
     runFor(1s);
     EXPECT_EQ(server.data, (std::vector{2, 1}));
-    EXPECT_EQ(sent(Content::HeartbeatRequest).size(), 1U);
+    EXPECT_EQ(server.end->peer(), MOVED);
+    for (const Packet& request : sent(Content::HeartbeatRequest))
+        EXPECT_EQ(request.datagram.to, MOVED);
 }
 
 TEST_F(DtlsMobility, APeerWithoutTheExtensionWorksUntilItMoves)

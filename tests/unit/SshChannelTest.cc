@@ -27,8 +27,9 @@ struct Pair {
         }
     }
 
-    Channel opener{7, {100'000, 10'000}};
-    Channel acceptor{3, {100'000, 10'000}};
+    ChannelSettings settings{100'000, 10'000};
+    Channel opener{7, settings};
+    Channel acceptor{3, settings};
 };
 
 } // namespace

@@ -100,6 +100,9 @@ class Roamer : public Ipv4Hook {
 
     void readSchedule()
     {
+        if (inUse == nullptr && !par("startAfter").stdstringValue().empty())
+            refuse(par("initiallyUp"), "must name an interface of `preference`, unless startAfter is \"\": the "
+                                       "schedule waits for a session, and the session for a link");
         const simtime_t detectionDelay = timeParameter(par("detectionDelay"));
         size_t number = 0;
         for (const ParameterEntry& entry : schedule.read({"up", "down", "after"})) {

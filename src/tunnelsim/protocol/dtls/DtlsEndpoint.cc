@@ -154,8 +154,11 @@ void Endpoint::onHeartbeat(Time now, const Record& record)
     else if (handshake->peer().heartbeat == HeartbeatMode::Off ||
              (isRequest && settings.heartbeat.mode != HeartbeatMode::Allowed))
         events.push_back({Kind::UnwantedHeartbeat});
-    else if (isRequest)
+    else if (isRequest) {
         sendHeartbeat(now, Content::HeartbeatResponse, payload, peerAddress);
+        if (payload.address)
+            heartbeats.onChallenged();
+    }
     else if (!payload.address)
         heartbeats.onResponse(now, payload.number, start.localMtu);
     else if (verifier.verifies(record) && *payload.address != peerAddress) {

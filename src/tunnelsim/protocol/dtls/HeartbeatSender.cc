@@ -20,6 +20,7 @@ void HeartbeatSender::interrupt()
 {
     inFlight.reset();
     search.reset();
+    probedSizes.clear();
     timer.stop();
 }
 
@@ -41,27 +42,31 @@ void HeartbeatSender::onTooBig(int mtu, int pathMtu)
 
 void HeartbeatSender::onResponse(Time now, uint64_t number, int localMtu)
 {
+    if (const auto probe = probedSizes.find(number); probe != probedSizes.end())
+        finishSearch(now, probe->second);
     if (!inFlight || inFlight->number != number)
         return;
     inFlight.reset();
     timer.stop();
-    if (search)
-        finishSearch(now);
-    else if (now >= searchDue) {
+    if (now >= searchDue) {
         search.emplace(localMtu, settings.probeAttempts);
         searchStart = now;
     }
 }
 
-void HeartbeatSender::finishSearch(Time now)
+void HeartbeatSender::finishSearch(Time now, int mtu)
 {
-    discovery = {search->candidate(), search->probes(), now - searchStart};
+    discovery = {mtu, search->probes(), now - searchStart};
     searchDue = later(now, settings.discoveryInterval);
     interrupt();
 }
 
 std::optional<HeartbeatSender::Request> HeartbeatSender::poll(Time now)
 {
+    if (std::exchange(repeatsAtOnce, false) && inFlight) {
+        timer.start(now);
+        return inFlight;
+    }
     if (!running || dead || (inFlight && now < timer.deadline()))
         return std::nullopt;
     if (inFlight && !search) {
@@ -71,9 +76,11 @@ std::optional<HeartbeatSender::Request> HeartbeatSender::poll(Time now)
     if (std::exchange(inFlight, std::nullopt))
         search->onTimeout();
     if (search && search->candidate() < plainBytes)
-        finishSearch(now);
-    if (search)
+        finishSearch(now, search->candidate());
+    if (search) {
         search->onProbeSent();
+        probedSizes[requests + 1] = search->candidate();
+    }
     else if (now < deadline())
         return std::nullopt;
     wantsCheck = false;

@@ -3,6 +3,7 @@
 #include "tunnelsim/protocol/dtls/PathMtuSearch.h"
 #include "tunnelsim/protocol/dtls/RetransmitTimer.h"
 
+#include <map>
 #include <utility>
 
 namespace tunnelsim::protocol::dtls {
@@ -36,6 +37,9 @@ class HeartbeatSender {
     void onResponse(Time now, uint64_t number, int localMtu);
     /// Asks whether the peer is still there, unless that is being asked.
     void check() { wantsCheck = !inFlight; }
+    /// The peer is verifying this end's address, so it sent its response to the old one. The request is repeated at
+    /// once: after a long back-off, a NAT would have changed the address again.
+    void onChallenged() { repeatsAtOnce = inFlight && !search; }
     /// Either end has a new address. What is in flight went the old way.
     void onPathChanged();
     void onTooBig(int mtu, int pathMtu);
@@ -48,12 +52,13 @@ class HeartbeatSender {
 
   private:
     void interrupt();
-    void finishSearch(Time now);
+    void finishSearch(Time now, int mtu);
 
     HeartbeatSettings settings;
     RetransmitTimer timer;
     bool running = false;
     bool wantsCheck = false;
+    bool repeatsAtOnce = false;
     bool dead = false;
     Time lastSent{};
     Time lastReceived{};
@@ -63,6 +68,8 @@ class HeartbeatSender {
     int plainBytes = 0;
     Time searchDue = settings.discoversPathMtu ? Time::zero() : Time::max();
     std::optional<PathMtuSearch> search;
+    /// By request number. A response that comes after the timeout still counts.
+    std::map<uint64_t, int> probedSizes;
     Time searchStart{};
     std::optional<Discovery> discovery;
 };

@@ -15,7 +15,11 @@ import tunnelsim.security.tls.TlsBase;
 // <b>Deviations.</b> Those of ~Tls, except that it renegotiates: in full, and while data goes on. A cookie never
 // expires. A search for the MTU begins with an unpadded request, so that an outage is not taken for a small MTU.
 // With a CBC suite a probe is up to a block short of its size. No address is verified during a handshake, so a move
-// in the middle of one ends the session. A record that was sent before the last verification tells of no move.
+// in the middle of one ends the session.
+//
+// Each flight starts with `initialTimeout`, as in OpenSSL, where RFC 6347 would keep a timer that has backed off. The
+// requests that verify addresses do not count as the one in flight. A move abandons that one, and an end whose address
+// is being verified repeats it at once. A record that was sent before the last verification tells of no move.
 //
 simple Dtls extends TlsBase like ISecurity
 {
@@ -69,7 +73,7 @@ simple Dtls extends TlsBase like ISecurity
         @statistic[pathMtu](title="the result of each search"; unit=B; record=count,last,vector?; interpolationmode=sample-hold);
         @statistic[probes](title="padded heartbeats of each search"; record=last,sum);
         @statistic[discoveryTime](title="from a search's first probe to its result"; unit=s; record=last,vector?; interpolationmode=none);
-        @statistic[verifyTime](title="from a record with a new source to the use of that address"; unit=s; record=count,mean,min,max,vector?; interpolationmode=none);
+        @statistic[verifyTime](title="from a record with a new source to the use of that address"; unit=s; record=count,mean,first,last,vector?; interpolationmode=none);
         @statistic[sessions](title="a server's sessions, unfinished ones included"; record=max,last,vector?; interpolationmode=sample-hold);
         @statistic[failedSessions](title="sessions and handshakes that timed out or were ended by an alert"; source=sessionFailed; record=count);
         @statistic[cookiesSent](title="HelloVerifyRequests"; source=cookieSent; record=count);
