@@ -90,11 +90,11 @@ def test_icmp_about_a_new_route_starts_a_search_at_once(tunnel):
 
 
 def test_each_move_starts_a_search(tunnel):
-    run = tunnel(f"""**.pathMtuDiscovery = true
+    run = tunnel("""**.pathMtuDiscovery = true
 **.discoveryInterval = inf s
 *.client.ppp[1].ppp.mtu = 1200B
 *.access.ppp[1].ppp.mtu = 1200B
-*.client.roaming.schedule = [{{at: 1s, down: "cable"}}]
+*.client.roaming.schedule = [{at: 1s, down: "cable"}]
 """)
     assert_whole(run)
     assert run[CLIENT, "pathMtu:last"] == run[SERVER, "pathMtu:last"] == 1200

@@ -191,7 +191,7 @@ def test_udp_over_sctp_loses_datagrams_in_both_directions_and_delays_none(forwar
 
 
 def test_udp_over_sctp_recovers_from_a_burst_of_losses(forward):
-    run = forward(f"""*.forwarded = "udp"
+    run = forward("""*.forwarded = "udp"
 *.datarate = 10Mbps
 *.delay = 25ms
 **.payload.interval = 1.5ms

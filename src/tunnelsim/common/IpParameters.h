@@ -47,10 +47,10 @@ struct Prefix {
     Ipv4Address address;
     Ipv4Address netmask;
 
-    bool contains(Ipv4Address other) const { return Ipv4Address::maskedAddrAreEqual(address, other, netmask); }
+    bool contains(const Ipv4Address& other) const { return Ipv4Address::maskedAddrAreEqual(address, other, netmask); }
 
     /// The subnet's next address, going round. The last one before the broadcast address is left to a router.
-    Ipv4Address hostAfter(Ipv4Address previous) const
+    Ipv4Address hostAfter(const Ipv4Address& previous) const
     {
         const uint32_t hostBits = ~netmask.getInt();
         const uint32_t next = (previous.getInt() & hostBits) + 1;

@@ -9,21 +9,19 @@ namespace tunnelsim {
 
 namespace {
 
-using Protocol = Forward::Protocol;
-
-Protocol readProtocol(const ParameterEntry& entry)
+Forward::Protocol readProtocol(const ParameterEntry& entry)
 {
     const std::string name = entry.has("protocol") ? entry.text("protocol") : "tcp";
-    for (const Protocol protocol : {Protocol::Tcp, Protocol::Sctp, Protocol::Udp})
+    for (const Forward::Protocol protocol : {Forward::Protocol::Tcp, Forward::Protocol::Sctp, Forward::Protocol::Udp})
         if (name == nameOf(protocol))
             return protocol;
     entry.refuse("`protocol` must be one of tcp, sctp, udp");
 }
 
-Delivery readDelivery(const ParameterEntry& entry, Protocol protocol)
+Delivery readDelivery(const ParameterEntry& entry, Forward::Protocol protocol)
 {
     Delivery delivery;
-    if (protocol == Protocol::Udp) {
+    if (protocol == Forward::Protocol::Udp) {
         delivery.ordered = false;
         delivery.maxRetransmissions = 0;
     }
@@ -33,7 +31,7 @@ Delivery readDelivery(const ParameterEntry& entry, Protocol protocol)
         delivery.weight = entry.number("weight", 1e-6, 1e6);
     if (entry.has("maxRetransmissions")) {
         const auto limit = static_cast<int>(entry.integer("maxRetransmissions", -1, 65535));
-        if (limit >= 0 && protocol == Protocol::Tcp)
+        if (limit >= 0 && protocol == Forward::Protocol::Tcp)
             entry.refuse("`maxRetransmissions` must be -1 for TCP, which cannot lose data");
         delivery.maxRetransmissions = limit >= 0 ? std::optional(limit) : std::nullopt;
     }
@@ -42,16 +40,16 @@ Delivery readDelivery(const ParameterEntry& entry, Protocol protocol)
 
 } // namespace
 
-const char *nameOf(Protocol protocol)
+const char *nameOf(Forward::Protocol protocol)
 {
-    return protocol == Protocol::Tcp ? "tcp" : protocol == Protocol::Sctp ? "sctp" : "udp";
+    return protocol == Forward::Protocol::Tcp ? "tcp" : protocol == Forward::Protocol::Sctp ? "sctp" : "udp";
 }
 
 std::vector<Forward> readForwards(const cPar& parameter)
 {
     constexpr int PORTS = 65536;
     std::vector<Forward> forwards;
-    std::set<std::pair<Protocol, int>> taken;
+    std::set<std::pair<Forward::Protocol, int>> taken;
     for (const ParameterEntry& entry : ParameterEntry::readAll(
              parameter, {"protocol", "port", "to", "toPort", "count", "priority", "weight", "maxRetransmissions"})) {
         const int64_t count = entry.has("count") ? entry.integer("count", 0, PORTS - 1) : 1;
@@ -61,7 +59,7 @@ std::vector<Forward> readForwards(const cPar& parameter)
         forward.destination.port = static_cast<int>(entry.integer("toPort", 1, PORTS - count));
         forward.destination.addresses = resolveAddresses(parameter, entry.has("to") ? entry.text("to") : "127.0.0.1");
         const size_t addresses = forward.destination.addresses.size();
-        if (addresses == 0 || (addresses > 1 && forward.protocol != Protocol::Sctp))
+        if (addresses == 0 || (addresses > 1 && forward.protocol != Forward::Protocol::Sctp))
             entry.refuse("`to` must be one address, or for SCTP several of one host");
         forward.delivery = readDelivery(entry, forward.protocol);
         for (int64_t index = 0; index < count; index++, forward.port++, forward.destination.port++) {

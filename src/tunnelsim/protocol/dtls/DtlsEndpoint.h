@@ -54,12 +54,12 @@ class Endpoint {
     void onTime(Time now);
     /// ICMP is not authenticated, so it only ever makes this end look for itself (Seggelmann, section 7.4.4).
     void onUnreachable(Time now);
-    void onTooBig(Time now, int mtu);
+    void onTooBig(Time now, int reported);
     /// This host now reaches the peer from another address or with another MTU.
-    void onRouteChanged(Time now, int mtu);
+    void onRouteChanged(Time now, int localMtu);
 
     /// Up to 2^14 bytes, while it is open.
-    void send(Time now, int bytes, std::any data);
+    void send(Time now, int bytes, std::any payload);
     /// Does nothing during a handshake.
     void renegotiate(Time now);
     /// Sends close-notify, or a fatal alert. Neither is ever repeated.

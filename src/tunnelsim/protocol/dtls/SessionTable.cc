@@ -7,8 +7,6 @@ namespace tunnelsim::protocol::dtls {
 
 namespace {
 
-using Kind = SessionTable::Route::Kind;
-
 template <typename Key> std::optional<uint64_t> find(const std::map<Key, uint64_t>& sessions, const Key& key)
 {
     const auto found = sessions.find(key);
@@ -38,22 +36,22 @@ SessionTable::Route SessionTable::route(const Record& record, Address source) co
     const bool isFirstHello = record.content == Content::ClientHello && record.epoch == 0 && !record.connectionId;
     if (isFirstHello && !(session && entries.at(*session).clientRandom == record.fragment.fields->random))
         return admit(record, source, session);
-    return {session ? Kind::Session : Kind::Unknown, session.value_or(0), {}, {}};
+    return {session ? Route::Kind::Session : Route::Kind::Unknown, session.value_or(0), {}, {}};
 }
 
 SessionTable::Route SessionTable::admit(const Record& hello, Address source, std::optional<uint64_t> atSource) const
 {
     if (hello.fragment.offset > 0) // the cookie is in the first fragment
-        return {Kind::Unknown, 0, {}, {}};
+        return {Route::Kind::Unknown, 0, {}, {}};
     // Without a cookie, a forged hello would end the session at its source.
     const uint64_t cookie = digest({secret, source.packed(), hello.fragment.fields->random});
     if ((demandsCookies || atSource) && hello.fragment.fields->cookie != cookie)
-        return {Kind::Cookie, 0, {}, helloVerifyRequest(hello, cookie)};
+        return {Route::Kind::Cookie, 0, {}, helloVerifyRequest(hello, cookie)};
     if (atSource || entries.size() < capacity)
-        return {Kind::NewSession, 0, atSource, {}};
+        return {Route::Kind::NewSession, 0, atSource, {}};
     if (halfOpen.empty())
-        return {Kind::Full, 0, {}, {}};
-    return {Kind::NewSession, 0, *halfOpen.begin(), {}};
+        return {Route::Kind::Full, 0, {}, {}};
+    return {Route::Kind::NewSession, 0, *halfOpen.begin(), {}};
 }
 
 std::optional<uint64_t> SessionTable::sessionAt(Address peer) const

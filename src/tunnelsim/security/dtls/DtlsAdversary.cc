@@ -157,7 +157,8 @@ class DtlsAdversary : public Ipv4Hook {
         forge(Protocol::icmpv4, ip->getDestAddress(), ip->getSrcAddress(), error.peekData());
     }
 
-    void forge(const Protocol& protocol, Ipv4Address source, Ipv4Address destination, const ChunkPtr& content)
+    void forge(const Protocol& protocol, const Ipv4Address& source, const Ipv4Address& destination,
+               const ChunkPtr& content)
     {
         auto *packet = new Packet("forged", content);
         packet->addTag<PacketProtocolTag>()->setProtocol(&protocol);
