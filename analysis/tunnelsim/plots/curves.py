@@ -27,7 +27,7 @@ def draw_curves(study: Study, spec: CurveFigure, points: pd.DataFrame, unplaced:
         if spec.between:
             means = [mean[mean.index.to_series().between(*spec.between)] for mean in means]
         for mean, style in zip(means, styles, strict=True):
-            axes.plot(mean.index, mean, drawstyle="steps-post", linewidth=1.2, **style)
+            axes.plot(mean.index, mean, drawstyle="steps-post", linewidth=1.2, zorder=3, **style)
         axes.set(xlabel=study.label(curve.x), title=panel_title(study, panel))
         axes.grid(linewidth=0.4, alpha=0.5)
         axes.set_xlim(left=0)
@@ -37,7 +37,8 @@ def draw_curves(study: Study, spec: CurveFigure, points: pd.DataFrame, unplaced:
             # The last half percent, such as the messages that waited for a timeout, would squeeze the rest.
             axes.set_xlim(right=1.15 * max(float((mean >= 99.5).idxmax()) for mean in means if not mean.empty))
     figure.axes[0].set_ylabel(study.label(curve.y))
-    figure.axes[0].set_ylim(bottom=0)
+    # A little below 0, or the axis would hide a series that stays there.
+    figure.axes[0].set_ylim(bottom=-0.01 * figure.axes[0].get_ylim()[1])
     add_legend(
         figure, [Line2D([], [], label=describe(where), **style) for where, style in zip(series, styles, strict=True)]
     )

@@ -112,9 +112,8 @@ def _plot_bars(axes: Axes, series: list[pd.DataFrame], x: str, words: list[str],
             color=style["color"],
             hatch=_HATCHES[index % len(_HATCHES)],
         )
-        axes.bar_label(
-            bars, ["" if math.isnan(mean) else format_number(float(f"{mean:.3g}")) for mean in means], size=6.5
-        )
+        rounded = [mean if abs(mean) >= 1000 else float(f"{mean:.3g}") for mean in means]
+        axes.bar_label(bars, ["" if math.isnan(mean) else format_number(mean) for mean in rounded], size=6.5)
     axes.set_xticks(
         range(len(words)), words, rotation=25 if len(words) > 3 else 0, ha="right" if len(words) > 3 else "center"
     )
