@@ -47,6 +47,22 @@ template <typename Visit> void forEachElement(const ChunkPtr& chunk, int64_t off
     }
 }
 
+struct Origin {
+    const Chunk *whole;
+    int64_t offset;
+};
+
+/// The chunk that a slice was cut from, and where. Any other chunk is its own origin.
+inline Origin originOf(const ChunkPtr& chunk)
+{
+    Origin origin{chunk.get(), 0};
+    while (origin.whole->getChunkType() == Chunk::CT_SLICE) {
+        const auto *part = static_cast<const SliceChunk *>(origin.whole);
+        origin = {part->getChunk().get(), origin.offset + part->getOffset().get() / 8};
+    }
+    return origin;
+}
+
 /// A run of bytes from a chunk that a byte stream may have cut anywhere.
 template <typename T> struct Piece {
     /// Null if the bytes belong to another type of chunk.
@@ -58,13 +74,7 @@ template <typename T> struct Piece {
 template <typename T, typename Visit> void forEachPiece(const ChunkPtr& data, const Visit& visit)
 {
     forEachElement(data, 0, lengthOf(data), [&](const ChunkPtr& element) {
-        const Chunk *whole = element.get();
-        int64_t offset = 0;
-        while (whole->getChunkType() == Chunk::CT_SLICE) {
-            const auto *part = static_cast<const SliceChunk *>(whole);
-            offset += part->getOffset().get() / 8;
-            whole = part->getChunk().get();
-        }
+        const auto [whole, offset] = originOf(element);
         visit(
             Piece<T>{typeid(*whole) == typeid(T) ? static_cast<const T *>(whole) : nullptr, offset, lengthOf(element)});
     });

@@ -18,10 +18,7 @@ void Ipv4Hook::initialize(int stage)
 const TransportHeaderBase *transportHeaderOf(const ChunkPtr& segment)
 {
     const Chunk *first = nullptr;
-    forEachElement(segment, 0, 1, [&](const ChunkPtr& element) {
-        for (first = element.get(); first->getChunkType() == Chunk::CT_SLICE;)
-            first = static_cast<const SliceChunk *>(first)->getChunk().get();
-    });
+    forEachElement(segment, 0, 1, [&](const ChunkPtr& element) { first = originOf(element).whole; });
     return dynamic_cast<const TransportHeaderBase *>(first);
 }
 

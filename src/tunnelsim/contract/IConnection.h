@@ -34,10 +34,7 @@ struct Transit {
 /// Null for a message that does not ask for it.
 inline const Transit *transitOf(const ChunkPtr& data)
 {
-    const Chunk *whole = data.get();
-    while (whole->getChunkType() == Chunk::CT_SLICE)
-        whole = static_cast<const SliceChunk *>(whole)->getChunk().get();
-    return dynamic_cast<const Transit *>(whole);
+    return dynamic_cast<const Transit *>(originOf(data).whole);
 }
 
 /// One conversation between two payloads, as the layer above sees it. Carriers and security layers both provide it,

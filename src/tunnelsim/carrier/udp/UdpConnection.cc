@@ -10,7 +10,7 @@ const simsignal_t OVERFLOW_SIGNAL = cComponent::registerSignal("overflow");
 
 UdpConnection::UdpConnection(cSimpleModule& carrier, UdpSocket& socket, UdpPeer peer, int64_t receiveBuffer,
                              std::function<void()> remove)
-    : carrier(carrier), socket(socket), peer(std::move(peer)), freeBytes(receiveBuffer), remove(std::move(remove))
+    : carrier(carrier), socket(socket), peer(std::move(peer)), inbox(receiveBuffer), remove(std::move(remove))
 {
 }
 
@@ -24,12 +24,10 @@ void UdpConnection::receive(const ChunkPtr& datagram)
 {
     if (closing)
         return;
-    if (freeBytes <= 0) {
+    if (!inbox.add(datagram)) {
         carrier.emit(OVERFLOW_SIGNAL, true);
         return;
     }
-    freeBytes -= lengthOf(datagram);
-    unread.push_back(datagram);
     update();
 }
 
@@ -64,15 +62,8 @@ void UdpConnection::update()
 {
     if (!closing && !std::exchange(opened, true))
         listener->onOpened();
-    Delivery delivery;
-    delivery.ordered = false;
-    delivery.maxRetransmissions = 0;
-    while (receiving && !closing && !unread.empty()) {
-        const ChunkPtr datagram = unread.front();
-        unread.pop_front();
-        freeBytes += lengthOf(datagram);
-        listener->onReceived(datagram, delivery);
-    }
+    while (receiving && !closing && !inbox.empty())
+        inbox.deliverNext(*listener);
     if (closing) {
         listener->onClosed(failure);
         std::exchange(remove, nullptr)();

@@ -1,12 +1,10 @@
 #pragma once
 
 #include "tunnelsim/common/Timer.h"
-#include "tunnelsim/contract/IConnection.h"
+#include "tunnelsim/contract/DatagramInbox.h"
 #include "tunnelsim/contract/IDatagrams.h"
 
 #include <inet/transportlayer/contract/udp/UdpSocket.h>
-
-#include <deque>
 
 namespace tunnelsim {
 
@@ -34,12 +32,11 @@ class UdpConnection : public IConnection {
     cSimpleModule& carrier;
     UdpSocket& socket;
     UdpPeer peer;
-    int64_t freeBytes;
+    DatagramInbox inbox;
     std::function<void()> remove;
     Timer updateTimer{carrier, "update", [this] { update(); }};
 
     IListener *listener = nullptr;
-    std::deque<ChunkPtr> unread;
     bool opened = false;
     bool receiving = true;
     bool closing = false;

@@ -20,7 +20,6 @@ void HeartbeatSender::interrupt()
 {
     inFlight.reset();
     search.reset();
-    probedSizes.clear();
     timer.stop();
 }
 
@@ -42,8 +41,8 @@ void HeartbeatSender::onTooBig(int mtu, int pathMtu)
 
 void HeartbeatSender::onResponse(Time now, uint64_t number, int localMtu)
 {
-    if (const auto probe = probedSizes.find(number); probe != probedSizes.end())
-        finishSearch(now, probe->second);
+    if (const std::optional<int> probed = search ? search->sizeOf(number) : std::nullopt)
+        finishSearch(now, *probed);
     if (!inFlight || inFlight->number != number)
         return;
     inFlight.reset();
@@ -77,15 +76,14 @@ std::optional<HeartbeatSender::Request> HeartbeatSender::poll(Time now)
         search->onTimeout();
     if (search && search->candidate() < plainBytes)
         finishSearch(now, search->candidate());
-    if (search) {
-        search->onProbeSent();
-        probedSizes[requests + 1] = search->candidate();
-    }
-    else if (now < deadline())
+    if (!search && now < deadline())
         return std::nullopt;
+    requests++;
+    if (search)
+        search->onProbeSent(requests);
     wantsCheck = false;
     timer.start(now);
-    return inFlight = Request{++requests, search ? search->candidate() : 0};
+    return inFlight = Request{requests, search ? search->candidate() : 0};
 }
 
 Time HeartbeatSender::deadline() const

@@ -3,7 +3,6 @@
 #include "tunnelsim/protocol/dtls/PathMtuSearch.h"
 #include "tunnelsim/protocol/dtls/RetransmitTimer.h"
 
-#include <map>
 #include <utility>
 
 namespace tunnelsim::protocol::dtls {
@@ -68,8 +67,6 @@ class HeartbeatSender {
     int plainBytes = 0;
     Time searchDue = settings.discoversPathMtu ? Time::zero() : Time::max();
     std::optional<PathMtuSearch> search;
-    /// By request number. A response that comes after the timeout still counts.
-    std::map<uint64_t, int> probedSizes;
     Time searchStart{};
     std::optional<Discovery> discovery;
 };

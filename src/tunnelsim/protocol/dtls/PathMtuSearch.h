@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
 
 namespace tunnelsim::protocol::dtls {
 
@@ -13,8 +16,15 @@ class PathMtuSearch {
     PathMtuSearch(int localMtu, int attempts) : size(localMtu), attempts(attempts) {}
 
     int candidate() const { return size; }
-    int probes() const { return probesSent; }
-    void onProbeSent() { probesSent++; }
+    int probes() const { return static_cast<int>(sizeByRequest.size()); }
+    void onProbeSent(uint64_t request) { sizeByRequest[request] = size; }
+
+    /// Of any probe of this search, so that a response that comes after the timeout still counts.
+    std::optional<int> sizeOf(uint64_t request) const
+    {
+        const auto probe = sizeByRequest.find(request);
+        return probe != sizeByRequest.end() ? std::optional(probe->second) : std::nullopt;
+    }
 
     void onTimeout()
     {
@@ -42,7 +52,7 @@ class PathMtuSearch {
     int size;
     int attempts;
     int failures = 0;
-    int probesSent = 0;
+    std::map<uint64_t, int> sizeByRequest;
 };
 
 } // namespace tunnelsim::protocol::dtls

@@ -36,10 +36,7 @@ void DtlsClient::remove()
 
 void DtlsClient::onDatagram(const ChunkPtr& data, const UdpPeer& source)
 {
-    const DtlsDatagram *datagram = asDtls(data);
-    if (datagram == nullptr)
-        throw cRuntimeError(&module, "Received a datagram that is no DTLS. Does the peer use DTLS?");
-    for (const dtls::Record& record : datagram->records)
+    for (const dtls::Record& record : recordsOf(data, module))
         endpoint->receive(protocolTime(), record, toAddress(source));
     update();
 }

@@ -19,10 +19,12 @@ constexpr int ETHERNET_MTU = 1500;
 
 DtlsConnection::DtlsConnection(Dtls& module)
     : module(module), updateTimer(module, "update", [this] { update(); }),
-      renegotiationTimer(module, "renegotiate", [this] {
-          endpoint->renegotiate(protocolTime());
-          update();
-      })
+      renegotiationTimer(module, "renegotiate",
+                         [this] {
+                             endpoint->renegotiate(protocolTime());
+                             update();
+                         }),
+      inbox(module.parameters().receiveBuffer)
 {
 }
 
@@ -164,28 +166,18 @@ void DtlsConnection::tellAbove()
 {
     if (!endpoint->isEstablished() || aborted)
         return;
-    const bool sizeChanged = std::exchange(toldPacketBytes, endpoint->packetBytes()) != endpoint->packetBytes();
+    const int64_t toldBefore = std::exchange(toldPacketBytes, endpoint->packetBytes());
     if (!std::exchange(opened, true))
         above->onOpened();
-    else if (sizeChanged)
+    else if (toldPacketBytes != toldBefore)
         above->onPacketBytesChanged();
 
-    for (const std::any& data : endpoint->takeData()) {
-        if (unreadBytes < module.parameters().receiveBuffer)
-            unreadBytes += lengthOf(unread.emplace_back(std::any_cast<ChunkPtr>(data)));
-        else
+    for (const std::any& data : endpoint->takeData())
+        if (!inbox.add(std::any_cast<ChunkPtr>(data)))
             module.emit(OVERFLOW_SIGNAL, true);
-    }
-    Delivery delivery;
-    delivery.ordered = false;
-    delivery.maxRetransmissions = 0;
-    while (receiving && !aborted && !unread.empty()) {
-        const ChunkPtr data = unread.front();
-        unread.pop_front();
-        unreadBytes -= lengthOf(data);
-        above->onReceived(data, delivery);
-    }
-    if (endpoint->peerHasClosed() && unread.empty() && !aborted && !std::exchange(peerCloseReported, true))
+    while (receiving && !aborted && !inbox.empty())
+        inbox.deliverNext(*above);
+    if (endpoint->peerHasClosed() && inbox.empty() && !aborted && !std::exchange(peerCloseReported, true))
         above->onPeerClosed();
 }
 

@@ -1,11 +1,10 @@
 #pragma once
 
 #include "tunnelsim/common/Timer.h"
+#include "tunnelsim/contract/DatagramInbox.h"
 #include "tunnelsim/contract/ITransport.h"
 #include "tunnelsim/protocol/dtls/DtlsEndpoint.h"
 #include "tunnelsim/security/dtls/DtlsWire.h"
-
-#include <deque>
 
 namespace tunnelsim {
 
@@ -57,8 +56,7 @@ class DtlsConnection : public IConnection {
     /// A close-notify may be lost, so the peer's is awaited only until then.
     simtime_t closedBy = SIMTIME_MAX;
 
-    std::deque<ChunkPtr> unread;
-    int64_t unreadBytes = 0;
+    DatagramInbox inbox;
     int64_t toldPacketBytes = 0;
     bool opened = false;
     bool receiving = true;

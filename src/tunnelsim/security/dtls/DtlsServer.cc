@@ -19,10 +19,7 @@ DtlsServer::DtlsServer(Dtls& module, ITransport::Acceptor acceptor)
 
 void DtlsServer::onDatagram(const ChunkPtr& data, const UdpPeer& source)
 {
-    const DtlsDatagram *datagram = asDtls(data);
-    if (datagram == nullptr)
-        throw cRuntimeError(&module, "Received a datagram that is no DTLS. Does the peer use DTLS?");
-    for (const dtls::Record& record : datagram->records)
+    for (const dtls::Record& record : recordsOf(data, module))
         receive(record, toAddress(source));
 }
 

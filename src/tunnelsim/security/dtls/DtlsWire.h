@@ -34,6 +34,14 @@ inline const DtlsDatagram *asDtls(const ChunkPtr& data)
     return found != nullptr && found->getChunkLength() == data->getChunkLength() ? found : nullptr;
 }
 
+inline const std::vector<dtls::Record>& recordsOf(const ChunkPtr& data, const cComponent& receiver)
+{
+    const DtlsDatagram *datagram = asDtls(data);
+    if (datagram == nullptr)
+        throw cRuntimeError(&receiver, "Received a datagram that is no DTLS. Does the peer use DTLS?");
+    return datagram->records;
+}
+
 inline uint64_t randomBits(cComponent& module)
 {
     const uint64_t high = module.getRNG(0)->intRand();
