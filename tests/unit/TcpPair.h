@@ -24,6 +24,7 @@ inline TcpSettings classic()
     TcpSettings settings = linuxWithExactTimers();
     settings.minRto = 1s;
     settings.rtoFormula = RtoFormula::Rfc6298;
+    settings.retryRule = RetryRule::Count;
     settings.lossDetection = LossDetection::DupThreshold;
     settings.reduction = Reduction::Immediate;
     settings.nagle = Nagle::Rfc896;

@@ -17,6 +17,9 @@ protocol::TcpSettings readTcpProfile(const cComponent& tcp)
         choose<RtoFormula>(tcp.par("rtoFormula"), {{"rfc6298", RtoFormula::Rfc6298}, {"linux", RtoFormula::Linux}});
     profile.backoff = choose<Backoff>(tcp.par("backoff"), {{"rfc", Backoff::Rfc}, {"freebsd", Backoff::FreeBsd}});
     profile.maxRetransmissions = static_cast<int>(intInRange(tcp.par("maxRetransmissions"), 0));
+    using protocol::RetryRule;
+    profile.retryRule =
+        choose<RetryRule>(tcp.par("retryRule"), {{"linux", RetryRule::Linux}, {"count", RetryRule::Count}});
     profile.timerTick = toDuration(doubleInRange(tcp.par("timerTick"), 0, 0.5));
     profile.lossDetection = choose<LossDetection>(
         tcp.par("lossDetection"), {{"rack", LossDetection::Rack}, {"dupthresh", LossDetection::DupThreshold}});

@@ -17,8 +17,7 @@ import inet.transportlayer.tcp.Tcp;
 // `classic` recovers by RFC 6675 with the timer of RFC 6298.
 //
 // <b>Deviations.</b> The window counts segments, as on Linux.
-// The FIN is always a segment of its own. A connection gives up after a number of
-// timeouts, where Linux turns that number into a time. A handshake gives up after 75 s.
+// The FIN is always a segment of its own.
 // There is no ECN, keep-alive, urgent data or segmentation offload, and Reno does not pace.
 //
 // These parameters of INET's ~Tcp must keep their defaults: tcpAlgorithmClass, ecnWillingness,
@@ -37,7 +36,8 @@ simple TunnelTcp extends Tcp like ITcp
         double maxRto @unit(s) = default(120s);
         string rtoFormula @enum("rfc6298", "linux") = default(profile == "linux" ? "linux" : "rfc6298"); // max(minRto, srtt + 4 rttvar), or srtt + max(minRto, 4 rttvar)
         string backoff @enum("rfc", "freebsd") = default("rfc"); // double the timeout, or wait minRto + max(30ms, srtt + 4 rttvar) * 2^n
-        int maxRetransmissions = default(profile == "linux" ? 15 : 12); // of one segment; the next timeout ends the connection
+        int maxRetransmissions = default(profile == "linux" ? 15 : 12); // of one segment; see retryRule
+        string retryRule @enum("linux", "count") = default(profile == "linux" ? "linux" : "count"); // give up after the time that so many retransmissions take from 200ms on, and repeat a SYN as Linux does; or count them, and end a handshake after 75s
         double timerTick @unit(s) = default(profile == "linux" ? 4ms : 0s); // Linux's 1/HZ: timers fire late by up to a tick, long ones by up to an eighth; 0s is exact
 
         string lossDetection @enum("rack", "dupthresh") = default(profile == "linux" ? "rack" : "dupthresh"); // by time, or by three later segments

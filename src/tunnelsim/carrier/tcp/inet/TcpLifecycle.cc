@@ -57,9 +57,55 @@ void TcpLifecycle::startSynRexmitTimer()
 {
     // A forked connection's first SYN is handled in its listener's context.
     Enter_Method_Silent();
+    if (host().settings().retryRule == protocol::RetryRule::Linux) {
+        using Segment = protocol::HandshakeRetries::Segment;
+        retries.emplace(host().settings(), state->active ? Segment::Syn : Segment::SynAck);
+        rescheduleAt(toSimTime(retries->deadlineFrom(protocolTime())), synRexmitTimer);
+        return;
+    }
     state->syn_rexmit_count = 0;
     state->syn_rexmit_timeout = toSimTime(host().settings().initialRto);
     rescheduleAfter(state->syn_rexmit_timeout, synRexmitTimer);
+}
+
+bool TcpLifecycle::processTimer(cMessage *message)
+{
+    // INET's limit of 75 s would come before the last of Linux's SYNs has had its time.
+    return (retries && message == connEstabTimer) || TcpConnection::processTimer(message);
+}
+
+void TcpLifecycle::process_TIMEOUT_SYN_REXMIT(tcp::TcpEventCode& event)
+{
+    if (!retries)
+        TcpConnection::process_TIMEOUT_SYN_REXMIT(event);
+    else if (retries->onTimeout())
+        repeatSyn();
+    else {
+        EV_INFO << "TCP to " << remoteAddr << ":" << remotePort
+                << ": The handshake gives up, because the peer does not answer.\n";
+        process_TIMEOUT_CONN_ESTAB();
+        event = tcp::TCP_E_TIMEOUT_CONN_ESTAB;
+    }
+}
+
+// INET answers a repeated SYN with a plain ACK, which the client cannot use.
+tcp::TcpEventCode TcpLifecycle::processSegment1stThru8th(Packet *segment, const Ptr<const tcp::TcpHeader>& header)
+{
+    const bool isRepeatedSyn = fsm.getState() == tcp::TCP_S_SYN_RCVD && header->getSynBit() && !header->getAckBit() &&
+                               header->getSequenceNo() == state->irs;
+    if (!retries || !isRepeatedSyn)
+        return TcpConnection::processSegment1stThru8th(segment, header);
+    repeatSyn();
+    return tcp::TCP_E_IGNORE;
+}
+
+void TcpLifecycle::repeatSyn()
+{
+    if (fsm.getState() == tcp::TCP_S_SYN_SENT)
+        sendSyn();
+    else
+        sendSynAck();
+    rescheduleAt(toSimTime(retries.value().deadlineFrom(protocolTime())), synRexmitTimer);
 }
 
 bool TcpLifecycle::performStateTransition(const tcp::TcpEventCode& event)

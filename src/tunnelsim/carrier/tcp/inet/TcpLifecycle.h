@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tunnelsim/carrier/tcp/inet/TunnelTcp.h"
+#include "tunnelsim/carrier/tcp/rules/RetryLimit.h"
 #include "tunnelsim/carrier/tcp/rules/TcpSender.h"
 
 #include <inet/transportlayer/tcp/TcpConnection.h>
@@ -14,6 +15,7 @@ class TcpLifecycle : public tcp::TcpConnection {
     static constexpr int IP_AND_TCP_HEADERS = 40;
 
     using TcpConnection::initConnection;
+    bool processTimer(cMessage *message) override;
 
   protected:
     void initConnection(TcpOpenCommand *command) override;
@@ -21,6 +23,8 @@ class TcpLifecycle : public tcp::TcpConnection {
     void sendSyn() override;
     void sendSynAck() override;
     void startSynRexmitTimer() override;
+    void process_TIMEOUT_SYN_REXMIT(tcp::TcpEventCode& event) override;
+    tcp::TcpEventCode processSegment1stThru8th(Packet *segment, const Ptr<const tcp::TcpHeader>& header) override;
     bool performStateTransition(const tcp::TcpEventCode& event) override;
 
     TunnelTcp& host() const { return *static_cast<TunnelTcp *>(tcpMain); }
@@ -31,8 +35,11 @@ class TcpLifecycle : public tcp::TcpConnection {
 
   private:
     void prepareSyn();
+    void repeatSyn();
 
     protocol::ControllerFactory controller;
+    /// Empty with the `count` rule, which leaves the handshake to INET's timers.
+    std::optional<protocol::HandshakeRetries> retries;
     int synsSent = 0;
     simtime_t synSentAt;
     bool interfaceHasQueue = false;

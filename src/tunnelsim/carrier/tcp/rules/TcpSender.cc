@@ -179,6 +179,8 @@ void TcpSender::reviewLossProbe(Time now, const Ack& ack, bool isDuplicate)
 void TcpSender::reviewRecovery(Time now, const Ack& ack, const Recovery::Progress& progress)
 {
     const Recovery::Outcome outcome = recovery.review(ack, progress, scoreboard);
+    if (recovery.phase() == Phase::Open)
+        retryLimit.onRecoveryEnded();
     if (outcome == Recovery::Outcome::Recovered) {
         controller->onRecovered(stateAt(now));
         tell(Decision::Recovered);
@@ -242,7 +244,7 @@ void TcpSender::onDeadline(Time now)
             armRetransmission(now);
         break;
     case Timer::Persist:
-        gaveUp = unansweredWindowProbes++ > settings.maxRetransmissions;
+        gaveUp = retryLimit.givesUpAtWindowProbe(unansweredWindowProbes++);
         windowProbes++;
         dueProbe = Probe::Window;
         tell(gaveUp ? Decision::GaveUp : Decision::WindowProbe);
@@ -253,7 +255,7 @@ void TcpSender::onDeadline(Time now)
 
 void TcpSender::onRetransmissionTimeout(Time now)
 {
-    if (consecutiveTimeouts >= settings.maxRetransmissions) {
+    if (retryLimit.givesUpAtTimeout(now, consecutiveTimeouts)) {
         gaveUp = true;
         tell(Decision::GaveUp);
         return;
@@ -354,6 +356,7 @@ std::optional<TcpSender::Segment> TcpSender::nextSegment(Time now, const Outlet&
             return std::nullopt;
         const Segment segment = resend(now, *scoreboard.nextRetransmission(mss));
         recovery.onRetransmitted(now);
+        retryLimit.onRetransmitted(now);
         if (segment.range.start == buffer.acknowledged() && timer != Timer::Reordering)
             arm(Timer::Retransmission, now, now + rtt.timeout());
         return segment;

@@ -2,6 +2,7 @@
 
 #include "tunnelsim/carrier/tcp/rules/LossDetector.h"
 #include "tunnelsim/carrier/tcp/rules/Recovery.h"
+#include "tunnelsim/carrier/tcp/rules/RetryLimit.h"
 #include "tunnelsim/carrier/tcp/rules/SendBuffer.h"
 #include "tunnelsim/congestion/CongestionController.h"
 #include "tunnelsim/congestion/Pacer.h"
@@ -113,6 +114,7 @@ class TcpSender {
     RtoEstimator rtt;
     std::unique_ptr<LossDetector> detector;
     Recovery recovery;
+    RetryLimit retryLimit{settings};
     std::unique_ptr<CongestionController> controller;
     DeliveryRate deliveryRate;
     Pacer pacer;

@@ -12,6 +12,7 @@ constexpr int MIN_MSS = 48;
 
 enum class RtoFormula { Rfc6298, Linux };
 enum class Backoff { Rfc, FreeBsd };
+enum class RetryRule { Linux, Count };
 enum class LossDetection { Rack, DupThreshold };
 enum class BufferAccounting { Memory, Payload };
 enum class Nagle { Off, Rfc896, Minshall };
@@ -24,6 +25,7 @@ struct TcpSettings {
     RtoFormula rtoFormula = RtoFormula::Linux;
     Backoff backoff = Backoff::Rfc;
     int maxRetransmissions = 15;
+    RetryRule retryRule = RetryRule::Linux;
     Duration timerTick = std::chrono::milliseconds(4);
 
     LossDetection lossDetection = LossDetection::Rack;
