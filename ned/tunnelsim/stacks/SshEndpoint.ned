@@ -24,6 +24,7 @@ module SshEndpoint like IApp
         string startAfter = default(""); // a client connects when this module is ready
         @inHostCaption;
         @display("i=block/tunnel;bgb=620,480");
+        carrier.keepAlive = default(true); // OpenSSH's TCPKeepAlive
         *.interfaceTableModule = default(absPath(this.interfaceTableModule));
     gates:
         input socketIn;

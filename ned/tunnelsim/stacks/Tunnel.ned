@@ -30,6 +30,7 @@ module Tunnel extends Stack
         carrier.typename = default(layerCarrier(this.layers, this.layer));
         security.suite = default(this.suite);
         security.keepBoundaries = default(true); // a layer that could join or cut writes leaves each IP packet whole
+        carrier.keepAlive = default(layerKeepsAlive(this.layers, this.layer));
         carrier.pollBeforeWrite = default(true); // as socat does
         carrier.readSize = default(16KiB); // a record
         carrier.nagle = default(this.nagle);

@@ -83,6 +83,11 @@ cValue layerPort(cComponent * /*context*/, cValue argv[], int /*argc*/)
     return isFirst ? cValue(static_cast<intval_t>(own.kind.wellKnownPort)) : argv[2];
 }
 
+cValue layerKeepsAlive(cComponent * /*context*/, cValue argv[], int /*argc*/)
+{
+    return {ofLayer(layersOf(argv[0]), argv[1].intValue()).kind.keepsAlive};
+}
+
 cValue layersUse(cComponent * /*context*/, cValue argv[], int /*argc*/)
 {
     const std::vector<Layer> layers = layersOf(argv[0]);
@@ -103,6 +108,8 @@ Define_NED_Function2(layerSuite, "string layerSuite(string layers, int layer)", 
                      "The cipher suite that a layer has by default.");
 Define_NED_Function2(layerPort, "int layerPort(string layers, int layer, int otherwise)", "tunnelsim",
                      "A layer's well-known port, if it has one and no layer further out has taken it.");
+Define_NED_Function2(layerKeepsAlive, "bool layerKeepsAlive(string layers, int layer)", "tunnelsim",
+                     "Whether a layer's program asks its socket to probe a silent peer.");
 Define_NED_Function2(layersUse, "bool layersUse(string layers, string carrier)", "tunnelsim",
                      "Whether any of the layers runs over the carrier with this word.");
 Define_NED_Function2(defaultLayer, "string defaultLayer()", "tunnelsim",

@@ -35,6 +35,8 @@ struct LayerKind {
     std::vector<std::string> suites;
     /// Whether a Tunnel is of this kind when nothing names its layers.
     bool isDefault = false;
+    /// Whether its program sets SO_KEEPALIVE. This is the default of its carrier's `keepAlive`.
+    bool keepsAlive = false;
 };
 
 /// A static object of one of these types makes a word known to `layers`, in this library or in a user's. A

@@ -25,6 +25,7 @@ class ITcpStream {
     /// Null detaches the present user.
     virtual void attach(IUser *user) = 0;
     virtual void setOptions(const protocol::WriterOptions& options) = 0;
+    virtual void startKeepAlive() = 0;
     virtual const protocol::SendBuffer& sendBuffer() const = 0;
     virtual void write(const ChunkPtr& data) = 0;
     /// The next bytes in order, or null if none have arrived.

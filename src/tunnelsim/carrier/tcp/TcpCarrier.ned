@@ -15,6 +15,7 @@ simple TcpCarrier extends SimpleModule like ICarrier
         int port = default(5201); // the server's port
         string congestionControl = default(""); // the controller of this carrier's connections, accepted ones too; empty is the host's `tcp.congestionControl`
         bool nagle = default(true); // false is TCP_NODELAY
+        bool keepAlive = default(false); // SO_KEEPALIVE: probe a silent peer, after the host's `tcp.keepAliveTime`
         bool pollBeforeWrite = default(false); // stop at two thirds of the send buffer, as a program does that asks select() before each write
         int readSize @unit(B) = default(128KiB); // on a host with a CPU, the most that one system call reads
         displayStringTextFormat = default("port {port}");

@@ -95,6 +95,8 @@ void TcpCarrierConnection::open()
         return;
     connection->attach(this);
     connection->setOptions({carrier.par("nagle"), carrier.par("pollBeforeWrite")});
+    if (carrier.par("keepAlive"))
+        connection->startKeepAlive();
     opened = true;
     listener->onOpened();
 }

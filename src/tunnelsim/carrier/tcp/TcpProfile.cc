@@ -21,6 +21,10 @@ protocol::TcpSettings readTcpProfile(const cComponent& tcp)
     profile.retryRule =
         choose<RetryRule>(tcp.par("retryRule"), {{"linux", RetryRule::Linux}, {"count", RetryRule::Count}});
     profile.timerTick = toDuration(doubleInRange(tcp.par("timerTick"), 0, 0.5));
+    constexpr double LONGEST_SILENCE_S = 1e6;
+    profile.keepAliveTime = toDuration(doubleInRange(tcp.par("keepAliveTime"), 0.001, LONGEST_SILENCE_S));
+    profile.keepAliveInterval = toDuration(doubleInRange(tcp.par("keepAliveInterval"), 0.001, LONGEST_SILENCE_S));
+    profile.keepAliveProbes = static_cast<int>(intInRange(tcp.par("keepAliveProbes"), 1));
     profile.lossDetection = choose<LossDetection>(
         tcp.par("lossDetection"), {{"rack", LossDetection::Rack}, {"dupthresh", LossDetection::DupThreshold}});
     profile.tailLossProbe = tcp.par("tailLossProbe");

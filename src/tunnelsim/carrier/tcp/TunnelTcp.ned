@@ -12,13 +12,14 @@ import inet.transportlayer.tcp.Tcp;
 // `profile` sets the defaults of the parameters below; each can be changed on its own.
 //
 // <b>Standards.</b> Reno (RFC 5681), SACK and D-SACK (RFC 2018, 2883), timestamps and window
-// scaling (RFC 7323), window validation (RFC 2861), path MTU discovery (RFC 1191).
+// scaling (RFC 7323), window validation (RFC 2861), path MTU discovery (RFC 1191),
+// keep-alive (RFC 1122).
 // `linux` adds RACK-TLP (RFC 8985), PRR (RFC 6937) and undo (RFC 3522, 3708, 5682).
 // `classic` recovers by RFC 6675 with the timer of RFC 6298.
 //
 // <b>Deviations.</b> The window counts segments, as on Linux.
 // The FIN is always a segment of its own.
-// There is no ECN, keep-alive, urgent data or segmentation offload, and Reno does not pace.
+// There is no ECN, urgent data or segmentation offload, and Reno does not pace.
 //
 // These parameters of INET's ~Tcp must keep their defaults: tcpAlgorithmClass, ecnWillingness,
 // limitedTransmitEnabled, increasedIWEnabled, dupthresh, initialSsthresh.
@@ -39,6 +40,10 @@ simple TunnelTcp extends Tcp like ITcp
         int maxRetransmissions = default(profile == "linux" ? 15 : 12); // of one segment; see retryRule
         string retryRule @enum("linux", "count") = default(profile == "linux" ? "linux" : "count"); // give up after the time that so many retransmissions take from 200ms on, and repeat a SYN as Linux does; or count them, and end a handshake after 75s
         double timerTick @unit(s) = default(profile == "linux" ? 4ms : 0s); // Linux's 1/HZ: timers fire late by up to a tick, long ones by up to an eighth; 0s is exact
+
+        double keepAliveTime @unit(s) = default(7200s); // the silence after which a ~TcpCarrier with `keepAlive` probes its peer
+        double keepAliveInterval @unit(s) = default(75s); // between probes
+        int keepAliveProbes = default(9); // so many without an answer end the connection
 
         string lossDetection @enum("rack", "dupthresh") = default(profile == "linux" ? "rack" : "dupthresh"); // by time, or by three later segments
         bool tailLossProbe = default(profile == "linux"); // probe after two silent round trips

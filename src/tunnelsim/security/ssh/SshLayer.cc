@@ -8,6 +8,7 @@ LayerKind sshKind()
     LayerKind kind;
     kind.word = "ssh";
     kind.type = "Ssh";
+    kind.keepsAlive = true; // OpenSSH's TCPKeepAlive
     kind.carriers = {"tcp", "sctp"};
     kind.need = "needs a carrier that is reliable and ordered";
     kind.wellKnownPort = 22;

@@ -178,6 +178,8 @@ bool TunnelTcpConnection::processAckInEstabEtc(Packet *segment, const Ptr<const 
         sendAck();
         return false;
     }
+    if (keepAlive)
+        keepAlive->onHeard(now);
     if (ack->carriesData && ack->echoedTimestamp)
         receiveWindow().onDataEchoed(now, *ack->echoedTimestamp);
     sender->onAck(now, *ack);
@@ -221,12 +223,39 @@ bool TunnelTcpConnection::processTimer(cMessage *message)
     const protocol::Time now = protocolTime();
     ackPolicy->onDeadline(now, sender->roundTrip());
     sender->onDeadline(now);
-    if (sender->hasGivenUp()) {
+    if (sender->hasGivenUp() || !checkOnSilentPeer()) {
         signalConnectionTimeout();
         return performStateTransition(tcp::TCP_E_ABORT);
     }
     transmit();
     return true;
+}
+
+void TunnelTcpConnection::startKeepAlive()
+{
+    Enter_Method_Silent();
+    keepAlive.emplace(protocolTime(), host().settings());
+    scheduleTimer();
+}
+
+bool TunnelTcpConnection::checkOnSilentPeer()
+{
+    using Action = protocol::KeepAlive::Action;
+    if (fsm.getState() == tcp::TCP_S_TIME_WAIT)
+        keepAlive.reset();
+    const protocol::SendBuffer& stream = sender->stream();
+    const bool isSending = stream.unsent() > 0 || stream.acknowledged() < stream.sent();
+    const Action action = keepAlive ? keepAlive->onDeadline(protocolTime(), isSending) : Action::Wait;
+    if (action == Action::Wait)
+        return true;
+    EV_INFO << "TCP to " << remoteAddr << ":" << remotePort << ": "
+            << (action == Action::Probe ? "The peer has been silent, so a keep-alive probe is sent.\n"
+                                        : "The connection gives up, because no keep-alive probe was answered.\n");
+    if (action == Action::Probe)
+        sendSegmentAt(stream.acknowledged() - 1, 0, false); // an old sequence number draws an ACK
+    else
+        sendRst(state->snd_nxt);
+    return action == Action::Probe;
 }
 
 void TunnelTcpConnection::onDecision(Decision decision)
@@ -320,7 +349,8 @@ uint16_t TunnelTcpConnection::updateRcvWnd()
 // Nearly every ACK moves a deadline later. The timer stays where it is then, and finds nothing due when it fires.
 void TunnelTcpConnection::scheduleTimer()
 {
-    for (const std::optional<protocol::Time>& deadline : {sender->deadline(), ackPolicy->deadline()}) {
+    const std::optional<protocol::Time> probeAt = keepAlive ? std::optional(keepAlive->deadline()) : std::nullopt;
+    for (const std::optional<protocol::Time>& deadline : {sender->deadline(), ackPolicy->deadline(), probeAt}) {
         if (!deadline)
             continue;
         const simtime_t at = std::max(toSimTime(*deadline), simTime());

@@ -6,6 +6,7 @@
 #include "tunnelsim/carrier/tcp/inet/SegmentHeaders.h"
 #include "tunnelsim/carrier/tcp/inet/TcpLifecycle.h"
 #include "tunnelsim/carrier/tcp/rules/AckPolicy.h"
+#include "tunnelsim/carrier/tcp/rules/KeepAlive.h"
 
 namespace tunnelsim {
 
@@ -17,6 +18,7 @@ class TunnelTcpConnection : public TcpLifecycle, public ITcpStream {
 
     void attach(IUser *newUser) override { user = newUser; }
     void setOptions(const protocol::WriterOptions& options) override { sender->setOptions(options); }
+    void startKeepAlive() override;
     const protocol::SendBuffer& sendBuffer() const override { return sender->stream(); }
     void write(const ChunkPtr& data) override;
     ChunkPtr read() override { return received().pop(); }
@@ -47,6 +49,8 @@ class TunnelTcpConnection : public TcpLifecycle, public ITcpStream {
     void sendSegmentAt(int64_t offset, int64_t payloadBytes, bool fin);
     void handToIp(Packet *segment, const Ptr<tcp::TcpHeader>& header);
     void scheduleTimer();
+    /// Returns false if the peer is given up.
+    bool checkOnSilentPeer();
     void onDecision(protocol::TcpSender::Decision decision);
 
     ReceiveWindow& receiveWindow();
@@ -57,6 +61,7 @@ class TunnelTcpConnection : public TcpLifecycle, public ITcpStream {
     std::unique_ptr<protocol::AckPolicy> ackPolicy;
     std::optional<ReceiveWindow> offeredWindow;
     protocol::SackReporter sackReporter;
+    std::optional<protocol::KeepAlive> keepAlive;
     cMessage *timer = nullptr;
     IUser *user = nullptr;
 

@@ -28,6 +28,10 @@ struct TcpSettings {
     RetryRule retryRule = RetryRule::Linux;
     Duration timerTick = std::chrono::milliseconds(4);
 
+    Duration keepAliveTime = std::chrono::seconds(7200);
+    Duration keepAliveInterval = std::chrono::seconds(75);
+    int keepAliveProbes = 9;
+
     LossDetection lossDetection = LossDetection::Rack;
     bool tailLossProbe = true;
     bool undo = true;
