@@ -21,7 +21,7 @@ SLOW = "*.k = 0\n*.datarate = 2kbps\n"
         ("*.delay = 1s\nsim-time-limit = 3s", "client.tunnel[0] never came up by the sim-time-limit of 3 s"),
         ("*.client.app[0].port = 9", "client.app[0] never connected, and gave up at 0.001"),
         (f'{STOCK}**.connectAddress = "10.1.1.1"\n**.connectPort = 9', "never connected, and gave up at 1.0"),
-        (f'{MOBILE}*.layers = "esp"\n*.hasNat = true', "never connected, and gave up at 75 s: TCP timed out"),
+        (f'{MOBILE}*.layers = "esp"\n*.hasNat = true', "never connected, and gave up at 135.168 s: TCP timed out"),
         ("*.client.app[0].port = 9\n*.delay = 5ms\n*.lossRate = 0.4", "TCP connection refused"),
         (f'{STOCK}**.connectAddress = "10.1.1.1"\n**.tOpen = 9s\nsim-time-limit = 5s', "it had not begun"),
         ("sim-time-limit = 0.1s", "client.app[0] was not finished by the sim-time-limit of 0.1 s"),
@@ -90,7 +90,7 @@ def test_an_ssh_session_that_never_opens_fails(forwarding_refusal):
 def test_giving_up_in_an_outage_is_a_result(simulate, start):
     row = simulate(f"*.k = 0\n*.outageStart = {start}\n*.outageDuration = inf s").columns
     assert row["completed"] == 0
-    assert row["gave_up_app_s"] >= 75
+    assert row["gave_up_app_s"] >= 131
     assert row["goodput_mbps"] < 0.01
     assert math.isnan(row["transfer_s"])
     assert math.isnan(row["stall_s"])

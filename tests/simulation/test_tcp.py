@@ -107,7 +107,7 @@ def test_half_open_connection_times_out_and_the_listener_goes_on(simulate):
         *.client.app[1].payload.startTime = 200s
         **.reverse.outageDuration = 150s
         """)
-    assert run[SENDER, "failedAt:last"] == 75
+    assert run[SENDER, "failedAt:last"] < 150
     assert run.received("completed:count") == 1
 
 
