@@ -14,7 +14,7 @@ BIN := .venv/bin
 # As system headers, those of OMNeT++ and INET give no warnings. INET's modules hide overloads of their base classes.
 STRICT_FLAGS := -Wall -Wno-overloaded-virtual -Werror -isystem $(OMNETPP)/include -isystem $(INET)/src
 
-.PHONY: all full figures build library simulator venv googletest test test-installation test-clusters bench
+.PHONY: all full figures build library simulator venv googletest test test-installation test-clusters test-measure bench
 .PHONY: lint other-compiler format clean always
 .NOTPARALLEL:
 
@@ -58,8 +58,8 @@ test: $(if $(OMNETPP),simulator) googletest .venv/installed-dev $(if $(OMNETPP),
 	$(MAKE) -C tests/unit -j$(JOBS) run
 	$(BIN)/pytest --numprocesses $(JOBS) $(PYTEST_FLAGS)
 
-# These two are slow, or need a Slurm and an SSH server of their own: docs/development.md.
-test-installation test-clusters: .venv/installed-dev library
+# These are slow, or need a Slurm, an SSH server or a guest kernel of their own: docs/development.md.
+test-installation test-clusters test-measure: .venv/installed-dev library
 	$(BIN)/pytest -m $(@:test-%=%) $(PYTEST_FLAGS)
 
 bench: build

@@ -15,6 +15,7 @@ from local_dask import Dask
 from sweeps import ENDLESS, LONG, wait_until
 from tunnelsim.common.paths import ROOT
 from tunnelsim.run.job import Ending, Job, run_job
+from tunnelsim.run.simulation import Simulation
 
 
 @pytest.fixture
@@ -126,7 +127,7 @@ def test_a_tls_scheduler_without_a_certificate_is_refused(sweep):
 @pytest.mark.parametrize(("name", "expected"), [("absent", "cannot see"), ("other", "has another")])
 def test_a_worker_without_our_files_says_so(tmp_path, name, expected):
     (tmp_path / "other").write_text("four")
-    outcome = run_job(Job("key", ["true"], tmp_path, tmp_path, {tmp_path / name: 5}), lambda: False)
+    outcome = run_job(Job("key", Simulation(["true"], tmp_path), tmp_path, {tmp_path / name: 5}), lambda: False)
     assert outcome.ending is Ending.FATAL
     assert f"{expected} {tmp_path / name}" in outcome.error
     assert "shared file system" in outcome.error

@@ -16,6 +16,7 @@ import pytest
 from sweeps import ENDLESS, LONG, wait_until
 from tunnelsim.common.paths import ROOT
 from tunnelsim.run.job import Ending, Job, run_job
+from tunnelsim.run.simulation import Simulation
 from tunnelsim.study.plan import Request, plan_study
 from tunnelsim.study.study import built_in_studies
 
@@ -159,7 +160,7 @@ def test_runs_that_find_no_space_do_not_count(sweep):
 
 def test_a_result_file_that_is_cut_short_is_a_failure(tmp_path):
     writer = ["sh", "-c", 'eval "file=${2#*=}"; printf "version 3\\nscalar a b 1" > "$file"', "sh"]
-    outcome = run_job(Job("key", writer, tmp_path, tmp_path, {}), lambda: False)
+    outcome = run_job(Job("key", Simulation(writer, tmp_path), tmp_path, {}), lambda: False)
     assert (outcome.ending, outcome.error) == (Ending.FAILED, "its .sca file is cut short")
 
 

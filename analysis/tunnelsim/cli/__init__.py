@@ -12,6 +12,7 @@ from tunnelsim.cli.calibrate_command import calibrate
 from tunnelsim.cli.check_command import check
 from tunnelsim.cli.fit_command import fit
 from tunnelsim.cli.list_command import list_studies
+from tunnelsim.cli.measure_command import measure
 from tunnelsim.cli.open_command import open_study
 from tunnelsim.cli.path_command import path
 from tunnelsim.cli.report_command import report
@@ -26,6 +27,7 @@ app = typer.Typer(
 )
 app.command("list")(list_studies)
 app.command("run")(run)
+app.command("measure")(measure)
 app.command("open")(open_study)
 app.command("report")(report)
 app.command("check")(check)

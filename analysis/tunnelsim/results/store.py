@@ -20,6 +20,7 @@ from tunnelsim.study.description import Description
 from tunnelsim.study.study import Study, find_study
 
 FAILURES_FILE = "failed-runs.txt"
+MEASURED_FILE = "measured.csv"
 OUTDATED_FILE = "outdated.txt"
 OUTDATED = "Every run of the latest sweep failed. These are the results of an earlier one."
 

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from tunnelsim.common.digests import digest_of, file_digest
 from tunnelsim.common.errors import UserError
 from tunnelsim.run import curves
-from tunnelsim.simulator.opp_run import LOG, SCALARS, VECTORS
+from tunnelsim.simulator.opp_run import LOG, VECTORS
 from tunnelsim.simulator.result_files import Scalars, ScaveReader
 from tunnelsim.study.description import Curve
 
@@ -27,8 +27,7 @@ _READ = "read"
 class RunCache:
     """Use it through `open_cache`. `damaged` lists the files that were found so, and are made again."""
 
-    def __init__(self, folder: Path, reader: ScaveReader) -> None:
-        self._reader = reader
+    def __init__(self, folder: Path) -> None:
         self._runs, self._logs = folder / "runs", folder / "logs"
         self.scratch = folder / "scratch"
         self.damaged: list[Path] = []
@@ -51,16 +50,14 @@ class RunCache:
                 return None
         return {(module, name): value for module, name, value in stored["scalars"]}
 
-    def keep(self, key: str, folder: Path) -> Scalars:
+    def keep(self, key: str, folder: Path, scalars: Scalars) -> None:
         """Takes over the files of a run that has ended well."""
-        scalars = self._reader.read(folder / SCALARS).scalars
         digests = {str(path.relative_to(folder)): file_digest(path) for path in _written(folder)}
         (folder / _READ).mkdir()
         rows = [[*name, value] for name, value in scalars.items()]
         _seal(folder / _READ / "scalars.json", {"files": digests, "scalars": rows})
         _remove(self._runs / key)
         folder.rename(self._runs / key)
-        return scalars
 
     def keep_log(self, key: str, folder: Path | None) -> Path | None:
         """Of a failed run only the log stays, until the next call."""
@@ -70,12 +67,12 @@ class RunCache:
         _remove(folder)
         return log
 
-    def curve(self, key: str, curve: Curve) -> pd.DataFrame:
+    def curve(self, key: str, curve: Curve, reader: ScaveReader) -> pd.DataFrame:
         """One run's points."""
         name = digest_of([curve.model_dump_json(), file_digest(Path(curves.__file__))])
         path = self._runs / key / _READ / f"{name}.json"
         if not path.exists() or (points := self._unseal(path)) is None:
-            points = curves.compute_curve(self._reader.read_vectors(self._runs / key / VECTORS), curve).to_dict("list")
+            points = curves.compute_curve(reader.read_vectors(self._runs / key / VECTORS), curve).to_dict("list")
             _remove(path)
             _seal(path, points)
         return pd.DataFrame(points)
@@ -114,12 +111,12 @@ def _remove(path: Path) -> None:
 
 
 @contextmanager
-def open_cache(results: Path, reader: ScaveReader, say: Callable[[str], None]) -> Iterator[RunCache]:
+def open_cache(results: Path, say: Callable[[str], None], name: str = ".cache") -> Iterator[RunCache]:
     """Waits until no other runner works on these results. The system frees the lock of one that was killed."""
-    folder = results / ".cache"
+    folder = results / name
     if results.exists() and not results.is_dir():
         raise UserError(f"Cannot store results in {results}: it is a file.")
-    if (results / "raw").exists() and not (results / "manifest.json").exists() and not folder.exists():
+    if (results / "raw").exists() and not (results / "manifest.json").exists() and not (results / ".cache").exists():
         raise UserError(f"Cannot store results in {results}: it has a folder `raw` that tunnelsim did not write.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -132,7 +129,7 @@ def open_cache(results: Path, reader: ScaveReader, say: Callable[[str], None]) -
     except OSError as error:
         raise UserError(f"Cannot store results in {error.filename or results}: {error.strerror}.") from error
     try:
-        yield RunCache(folder, reader)
+        yield RunCache(folder)
     finally:
         shutil.rmtree(folder / "scratch", ignore_errors=True)
         lock.release()

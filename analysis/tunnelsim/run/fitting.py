@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from tunnelsim.common.errors import UserError
 from tunnelsim.common.textfiles import read_text
 from tunnelsim.results.tables import format_number, format_value
-from tunnelsim.run.campaign import Listener, run_study
+from tunnelsim.run.campaign import run_study
 from tunnelsim.run.executor import LocalExecutor
+from tunnelsim.run.sweep import Listener
 from tunnelsim.simulator.installation import Simulator
 from tunnelsim.study.description import Fit
 from tunnelsim.study.ini.inifile import IniFile

@@ -1,9 +1,8 @@
-"""Runs one simulation, here or on a cluster's worker, so that it cannot outlive the process that started it."""
+"""Runs one process, here or on a cluster's worker, so that it cannot outlive the process that started it."""
 
 from __future__ import annotations
 
 import os
-import re
 import select
 import signal
 import socket
@@ -11,14 +10,14 @@ import subprocess
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
+from typing import Protocol
 
 from tunnelsim.common.errors import UserError
-from tunnelsim.simulator.opp_run import LOG, SCALARS, VECTORS, error_text, output_options
-from tunnelsim.study.ini.inifile import IniFile
-from tunnelsim.study.ini.snapshot import snapshot_of
+from tunnelsim.simulator.opp_run import LOG
 
 _GUARD = """
 exec 3<&0
@@ -29,26 +28,9 @@ status=$?
 kill $guard; wait $guard 2>/dev/null
 exit $status
 """
-"""Ends the simulation when standard input closes, which it does even if the parent gets SIGKILL."""
+"""Ends the process when standard input closes, which it does even if the parent gets SIGKILL."""
 
-_CMDENV_INTERRUPTED = 2
 _SIGNALS_FROM_OUTSIDE = {signal.SIGHUP, signal.SIGINT, signal.SIGKILL, signal.SIGTERM}
-
-
-@dataclass(frozen=True)
-class Job:
-    """`required` has the size of each file that the run needs. Its own files go to a new folder in `scratch`.
-
-    `settings` are an ini file and its configuration, which the job adds to the command.
-    """
-
-    key: str
-    command: list[str]
-    cwd: Path
-    scratch: Path
-    required: dict[Path, int]
-    timeout_s: float | None = None
-    settings: tuple[IniFile, str] | None = None
 
 
 class Ending(Enum):
@@ -70,6 +52,31 @@ class Outcome:
     folder: Path | None = None
 
 
+class Task(Protocol):
+    """What a job runs: the simulator, or a guest kernel."""
+
+    @property
+    def folders(self) -> list[Path]:
+        """Those that the machine which runs it must see."""
+
+    def launch(self, folder: Path) -> AbstractContextManager[tuple[list[str], Path]]:
+        """The command that writes its files to `folder`, and where it starts. The block lasts as long as it runs."""
+
+    def judge(self, folder: Path, status: int, output: str) -> tuple[Ending, str]:
+        """For a command that has ended by itself. `output` is the end of its log."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """`required` has the size of each file that the run needs. Its own files go to a new folder in `scratch`."""
+
+    key: str
+    task: Task
+    scratch: Path
+    required: dict[Path, int]
+    timeout_s: float | None = None
+
+
 def run_job(job: Job, is_abandoned: Callable[[], bool]) -> Outcome:
     """Asks `is_abandoned` several times a second."""
     if problem := _unreachable(job):
@@ -77,12 +84,10 @@ def run_job(job: Job, is_abandoned: Callable[[], bool]) -> Outcome:
     folder = job.scratch / f"{job.key}-{uuid.uuid4().hex}"
     try:
         folder.mkdir()
-        snapshot = snapshot_of(*job.settings) if job.settings else None
-        ending, error = _simulate(job, snapshot.options if snapshot else [], folder, is_abandoned)
-        error = snapshot.explain(error) if snapshot and error else error
+        ending, error = _supervise(job, folder, is_abandoned)
         _require_space(folder)
         if ending is Ending.DONE:
-            ending, error = _settle(folder)
+            _settle(folder)
     except OSError as failure:
         return Outcome(job.key, Ending.FATAL, f"Cannot store a run in {job.scratch}: {failure.strerror}.")
     except UserError as failure:
@@ -100,7 +105,7 @@ def _unreachable(job: Job) -> str | None:
         "Workers need the simulator, the study, the results and tunnelsim's cache on a shared file system, "
         "at the same paths."
     )
-    for path in (job.cwd, job.scratch, *job.required):
+    for path in (*job.task.folders, job.scratch, *job.required):
         if not os.access(path, os.R_OK):
             return f"{socket.gethostname()} cannot see {path}. {advice}"
         if path in job.required and path.stat().st_size != job.required[path]:
@@ -108,14 +113,21 @@ def _unreachable(job: Job) -> str | None:
     return None
 
 
-def _simulate(job: Job, options: list[str], folder: Path, is_abandoned: Callable[[], bool]) -> tuple[Ending, str]:
-    command = ["/bin/sh", "-c", _GUARD, "sh", *job.command, *options, *output_options(folder)]
+def _supervise(job: Job, folder: Path, is_abandoned: Callable[[], bool]) -> tuple[Ending, str]:
     started = time.monotonic()
     pipe = subprocess.PIPE
     # In a session of its own, Ctrl-C reaches only the runner. Leaving the block closes the guard's input.
     with (
+        job.task.launch(folder) as (command, cwd),
         (folder / LOG).open("wb") as log,
-        subprocess.Popen(command, cwd=job.cwd, stdin=pipe, stdout=pipe, stderr=log, start_new_session=True) as guard,
+        subprocess.Popen(
+            ["/bin/sh", "-c", _GUARD, "sh", *command],
+            cwd=cwd,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=log,
+            start_new_session=True,
+        ) as guard,
     ):
         assert guard.stdout is not None
         end_of_output = select.poll()
@@ -126,23 +138,11 @@ def _simulate(job: Job, options: list[str], folder: Path, is_abandoned: Callable
             if job.timeout_s is not None and time.monotonic() - started > job.timeout_s:
                 return Ending.FAILED, f"passed its time limit of {job.timeout_s:g} s"
         status = guard.wait()
-    return _judge(status, _end_of(folder / LOG, 100_000).decode(errors="replace"))
-
-
-def _judge(status: int, output: str) -> tuple[Ending, str]:
-    if status == 0 and (limit := re.search(r"<!> ((?:CPU time|Realtime) limit .*)", output)):
-        return Ending.FAILED, limit[1]  # how far it came depends on the machine
-    if status == 0:
-        return Ending.DONE, ""
-    if status == _CMDENV_INTERRUPTED:
-        return Ending.INTERRUPTED, "ended by SIGINT or SIGTERM"
-    if status in {126, 127}:
-        return Ending.FATAL, f"{socket.gethostname()} cannot start the simulator: {error_text(output)}"
     number = -status if status < 0 else status - 128
     if number in set(signal.Signals):
         ending = Ending.INTERRUPTED if number in _SIGNALS_FROM_OUTSIDE else Ending.FAILED
         return ending, f"killed by {signal.Signals(number).name}"
-    return Ending.FAILED, error_text(output) or f"exit status {status}"
+    return job.task.judge(folder, status, end_of(folder / LOG, 100_000).decode(errors="replace"))
 
 
 def _require_space(folder: Path) -> None:
@@ -152,20 +152,15 @@ def _require_space(folder: Path) -> None:
     probe.unlink()
 
 
-def _settle(folder: Path) -> tuple[Ending, str]:
-    if not (folder / SCALARS).exists():
-        return Ending.FAILED, "it recorded no scalars"
+def _settle(folder: Path) -> None:
     (folder / LOG).unlink()
     for path in filter(Path.is_file, folder.rglob("*")):
         with path.open("rb") as file:
-            # A text file of results ends with an empty line.
-            if path.name in {SCALARS, VECTORS} and file.read(6) != b"SQLite" and _end_of(path, 2) != b"\n\n":
-                return Ending.FAILED, f"its {path.suffix} file is cut short"
             os.fsync(file.fileno())
-    return Ending.DONE, ""
 
 
-def _end_of(path: Path, length: int) -> bytes:
+def end_of(path: Path, length: int) -> bytes:
+    """At most so many of a file's last bytes."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - length))
         return file.read()

@@ -12,6 +12,7 @@ from tunnelsim.results.store import Results, current_commit
 from tunnelsim.results.tables import compute_column, factors_of
 from tunnelsim.run.cache import RunCache
 from tunnelsim.run.curves import compute_means
+from tunnelsim.simulator.result_files import ScaveReader
 from tunnelsim.study.description import PLACEHOLDER, Curve, column_pattern
 from tunnelsim.study.plan import Plan, Run
 from tunnelsim.study.study import Study
@@ -22,11 +23,12 @@ def tabulate(plan: Plan, metrics: dict[str, dict[str, float]], errors: dict[str,
     study, request = plan.study, plan.request
     finished = [run for run in plan.runs if run.key in metrics]
     failed = [run for run in plan.runs if run.key in errors]
-    variables = list(dict.fromkeys(name for run in plan.runs for name in run.variables))
+    variables = plan.variables
     _require_free_names(study, variables)
-    points = pd.DataFrame(map(_point, finished), columns=["config", *variables, "repetition"])
-    table = _with_metrics(points, pd.DataFrame([metrics[run.key] for run in finished], index=points.index), study)
-    curves = {name: _curve(points, finished, curve, cache) for name, curve in study.description.curves.items()}
+    table = table_of(study, finished, variables, metrics)
+    points = table[["config", *variables, "repetition"]]
+    reader = ScaveReader(plan.simulator)
+    curves = {name: _curve(points, finished, curve, cache, reader) for name, curve in study.description.curves.items()}
     for name, curve in study.description.curves.items():
         table = table.join(compute_means(curves[name], curve).reindex(table.index, fill_value=0))
     for name, column in study.description.computed.items():
@@ -51,6 +53,12 @@ def tabulate(plan: Plan, metrics: dict[str, dict[str, float]], errors: dict[str,
     return Results(manifest, table, curves)
 
 
+def table_of(study: Study, runs: list[Run], variables: list[str], metrics: dict[str, dict[str, float]]) -> pd.DataFrame:
+    """A row for each run, without the columns that come from curves or from other columns."""
+    points = pd.DataFrame(map(_point, runs), columns=["config", *variables, "repetition"])
+    return _with_metrics(points, pd.DataFrame([metrics[run.key] for run in runs], index=points.index), study)
+
+
 def _require_free_names(study: Study, variables: list[str]) -> None:
     curves = study.description.curves.values()
     names = [*study.description.derived_columns, *(name for curve in curves for name in curve.columns)]
@@ -64,8 +72,8 @@ def _point(run: Run) -> dict[str, str | int]:
     return {"config": run.config, **run.variables, "repetition": run.repetition}
 
 
-def _curve(points: pd.DataFrame, runs: list[Run], curve: Curve, cache: RunCache) -> pd.DataFrame:
-    by_run = {index: cache.curve(run.key, curve) for index, run in enumerate(runs)}
+def _curve(points: pd.DataFrame, runs: list[Run], curve: Curve, cache: RunCache, reader: ScaveReader) -> pd.DataFrame:
+    by_run = {index: cache.curve(run.key, curve, reader) for index, run in enumerate(runs)}
     return points.join(pd.concat(by_run).droplevel(1), how="inner")
 
 

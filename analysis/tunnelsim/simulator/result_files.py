@@ -21,10 +21,15 @@ Vectors = dict[tuple[str, str], tuple[NDArray[np.float64], NDArray[np.float64]]]
 
 @dataclass(frozen=True)
 class Recorded:
-    """What a .sca file holds. Paths leave out the network's name."""
+    """What a .sca file holds. The scalars' paths leave out the network's name.
+
+    `entries` are those of the command line and then the ini file, with the run's values filled in.
+    """
 
     scalars: Scalars
     parameters: dict[str, str]
+    entries: list[tuple[str, str]]
+    seed_set: str
 
 
 class ScaveReader:
@@ -47,7 +52,9 @@ class ScaveReader:
                 scalars[item.getModuleName().partition(".")[2], item.getName()] = float(item.getValue())
             elif item.getItemType() == native.ItemType.PARAMETER:
                 parameters[f"{item.getModuleName()}.{item.getName()}"] = str(item.getValue())
-        return Recorded(scalars, parameters)
+        runs = files.getRuns()
+        entries = [(key, value) for run in runs for key, value in run.getConfigEntries()]
+        return Recorded(scalars, parameters, entries, "".join(run.getAttribute("seedset") for run in runs))
 
     def read_vectors(self, path: Path) -> Vectors:
         """One run's file, which does not exist if the run recorded no vector."""

@@ -90,6 +90,11 @@ class Plan:
         """Where the runs start, as they would by hand."""
         return self.study.ini_path.parent
 
+    @property
+    def variables(self) -> list[str]:
+        """Those that any of the runs has."""
+        return list(dict.fromkeys(name for run in self.runs for name in run.variables))
+
 
 def plan_study(simulator: Simulator, study: Study, request: Request) -> Plan:
     """Builds the study's own C++ in the cache, if it has any, and leaves no other file behind."""

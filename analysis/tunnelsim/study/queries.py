@@ -5,17 +5,20 @@ from __future__ import annotations
 import re
 import subprocess
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from tunnelsim.common.errors import UserError
 from tunnelsim.simulator.installation import Simulator
 from tunnelsim.simulator.opp_run import SCALARS, config_command, error_text, output_options
-from tunnelsim.simulator.result_files import ScaveReader
+from tunnelsim.simulator.result_files import Recorded, ScaveReader
 from tunnelsim.simulator.strings import STRING
 from tunnelsim.study.ini.inifile import IniFile
 from tunnelsim.study.ini.outputs import with_outputs_in
 from tunnelsim.study.ini.snapshot import snapshot_of
+
+_SET_UP = ["--sim-time-limit=0s", "--cpu-time-limit=20s", "--**.param-recording=true"]
 
 
 class RefusedError(UserError):
@@ -47,9 +50,23 @@ def build_network(simulator: Simulator, ini: IniFile, config: str, number: int) 
     """The values of a run's parameters, by their paths. Raises RefusedError."""
     with tempfile.TemporaryDirectory() as workspace:
         folder = Path(workspace)
-        options = ["-r", str(number), "--sim-time-limit=0s", "--cpu-time-limit=20s", "--**.param-recording=true"]
-        _ask(simulator, with_outputs_in(folder, ini), config, [*options, *output_options(folder)])
+        _ask(simulator, with_outputs_in(folder, ini), config, ["-r", str(number), *_SET_UP, *output_options(folder)])
         return ScaveReader(simulator).read(folder / SCALARS).parameters if (folder / SCALARS).exists() else {}
+
+
+def build_networks(simulator: Simulator, ini: IniFile, config: str, numbers: list[int]) -> dict[int, Recorded]:
+    """The same for many runs in one process, which is much faster. A run that OMNeT++ refuses is left out."""
+    with tempfile.TemporaryDirectory() as workspace:
+        folder = Path(workspace)
+        options = ["-r", ",".join(map(str, numbers)), "--cmdenv-stop-batch-on-error=false", *_SET_UP]
+        with suppress(RefusedError):
+            _ask(simulator, with_outputs_in(folder, ini), config, [*options, *output_options(folder / "${runnumber}")])
+        reader, files = ScaveReader(simulator), {number: folder / str(number) / SCALARS for number in numbers}
+        built = {number: reader.read(file) for number, file in files.items() if file.exists()}
+    for recorded in built.values():
+        with suppress(ValueError):  # the limit of this trial would hide the study's own
+            recorded.entries.remove(("sim-time-limit", "0s"))
+    return {number: recorded for number, recorded in built.items() if recorded.parameters}
 
 
 def _ask(simulator: Simulator, ini: IniFile, config: str, options: list[str]) -> str:

@@ -1,0 +1,123 @@
+"""Turns the applications of a run into the guest's transfer and ping."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+from tunnelsim.measure.guest.experiment import ENDS, End, Milestone, Ping, Socket, Transfer, address_of, peer_of
+from tunnelsim.measure.settings import Refusal, Settings
+from tunnelsim.measure.sockets import controller_of
+
+_PROTOCOLS: dict[str, Literal["tcp", "sctp"]] = {"TcpCarrier": "tcp", "SctpCarrier": "sctp"}
+_SCOPE = "the guest runs one BulkClient with its BulkServer, and one Pinger"
+
+_Application = tuple[End, Settings]
+
+
+def translate_load(
+    network: Settings, depth: int, *, has_time_limit: bool, times_reads: bool
+) -> tuple[Transfer | None, Ping | None]:
+    """Raises Refusal."""
+    found = _applications(network)
+    if ("BulkClient" in found) != ("BulkServer" in found) or not found:
+        raise Refusal(f"`numApps`: {_SCOPE}")
+    transfer = ping = None
+    if "BulkClient" in found:
+        transfer = _transfer(network, found["BulkClient"], found["BulkServer"], depth, times_reads=times_reads)
+        if transfer.size is None and transfer.duration_s is None and not has_time_limit:
+            found["BulkClient"][1].refuse("payload.duration", "a transfer needs a size, a duration or a sim-time-limit")
+    if "Pinger" in found:
+        ping = _ping(found["Pinger"], depth, found["BulkClient"][1].path if transfer else None)
+        if ping.duration_s is None and not has_time_limit:
+            found["Pinger"][1].refuse("duration", "a ping needs a duration or a sim-time-limit")
+    return transfer, ping
+
+
+def milestone_of(module: Settings, depth: int, sender: str | None = None) -> Milestone:
+    """What its `startAfter` waits for. `sender` is the path of the BulkClient, for a module that may wait for it."""
+    awaited, base = module.text("startAfter"), module.path
+    if not awaited:
+        return "start"
+    while awaited.startswith("^."):
+        awaited, base = awaited[2:], base.rpartition(".")[0]
+    awaited = f"{base}.{awaited}".lstrip(".") if base != module.path else awaited.removeprefix("HostToHost.")
+    if awaited.removesuffix(".payload") == f"client.tunnel[{depth - 1}]":
+        return "tunnels"
+    if awaited.removesuffix(".payload") == sender:
+        return "transfer"
+    return module.refuse("startAfter", "it can name the client's innermost tunnel or, in a Pinger, the BulkClient")
+
+
+def _applications(network: Settings) -> dict[str, _Application]:
+    found: dict[str, _Application] = {}
+    for end in ENDS:
+        for index in range(int(network.number(f"{end}.numApps"))):
+            path = f"{end}.app[{index}]"
+            kind = network.type_of(path)
+            if kind in found or kind not in {"BulkClient", "BulkServer", "Pinger"}:
+                network.refuse(f"{path}.typename", _SCOPE)
+            found[kind] = end, network / path
+    return found
+
+
+def _transfer(
+    network: Settings, client: _Application, server: _Application, depth: int, *, times_reads: bool
+) -> Transfer:
+    (end, sender), (far_end, receiver) = client, server
+    if end == far_end or sender.number("carrier.port") != receiver.number("carrier.port"):
+        sender.refuse("carrier.port", "no BulkServer listens on that port at the other end")
+    sockets = {}
+    for place, stack in (client, server):
+        stack.accept("remoteAddress", "startAfter", "port", "firstPort")
+        if stack.type_of("security"):
+            stack.refuse("security.typename", "the guest's transfer has no security of its own")
+        if (kind := stack.type_of("carrier")) not in _PROTOCOLS or kind != sender.type_of("carrier"):
+            stack.refuse("carrier.typename", "both ends of the transfer need TcpCarrier, or both SctpCarrier")
+        sockets[place] = Socket(
+            controller_of(stack / "carrier", network / place) if kind == "TcpCarrier" else None,
+            stack.flag("carrier.nagle") if stack.is_chosen("carrier.nagle") else None,
+        )
+    size = sender.limit("payload.size")
+    return Transfer(
+        sender=end,
+        layer=_layer_to(sender / "carrier", peer_of(end), depth),
+        protocol=_PROTOCOLS[sender.type_of("carrier")],
+        sockets=sockets,
+        after=milestone_of(sender / "payload", depth),
+        start_s=_start_of(sender / "payload"),
+        size=None if size is None else int(size),
+        duration_s=sender.limit("payload.duration"),
+        write_size=int(sender.number("payload.writeSize")),
+        window_s=receiver.limit("payload.goodputWindow"),
+        times_reads=times_reads,
+    )
+
+
+def _ping(application: _Application, depth: int, sender: str | None) -> Ping:
+    end, pinger = application
+    return Ping(
+        sender=end,
+        layer=_layer_to(pinger, peer_of(end), depth),
+        after=milestone_of(pinger, depth, sender),
+        start_s=_start_of(pinger),
+        duration_s=pinger.limit("duration"),
+        interval_s=pinger.number("interval"),
+        size=int(pinger.number("size")),
+    )
+
+
+def _start_of(module: Settings) -> float:
+    start = module.limit("startTime")
+    return module.refuse("startTime", "leave out an application that never starts") if start is None else start
+
+
+def _layer_to(module: Settings, peer: End, depth: int) -> int:
+    """The layer in which `remoteAddress` is the peer's."""
+    address = module.text("remoteAddress")
+    if re.fullmatch(rf"{peer}%ppp0|{peer}" if depth == 0 else rf"{peer}%ppp0", address):
+        return 0
+    for layer in range(1, depth + 1):
+        if address == address_of(peer, layer):
+            return layer
+    return module.refuse("remoteAddress", f'it must be the address of `{peer}` in a tunnel, or "{peer}%ppp0"')

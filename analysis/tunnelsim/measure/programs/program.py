@@ -1,0 +1,92 @@
+"""What the real programs have in common."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from tunnelsim.measure.guest.experiment import KIT, End, LayerEnd, address_of, link_device
+from tunnelsim.measure.packages import Tool
+from tunnelsim.measure.settings import Settings
+from tunnelsim.measure.sockets import controller_of
+
+
+@dataclass(frozen=True)
+class Place:
+    """One end of one layer. `below` has this end of the layers that carry it, outermost first."""
+
+    host: Settings
+    end: End
+    below: list[LayerEnd]
+    mtu_below: int
+
+    @property
+    def layer(self) -> int:
+        """1 is the outermost."""
+        return len(self.below) + 1
+
+    @property
+    def tunnel(self) -> Settings:
+        """The model's Tunnel."""
+        return self.host / f"tunnel[{self.layer - 1}]"
+
+    @property
+    def is_over_tcp(self) -> bool:
+        """Whether TCP carries it."""
+        return self.tunnel.type_of("carrier") == "TcpCarrier"
+
+    @property
+    def server(self) -> str:
+        """The address that the client connects to."""
+        return address_of("server", self.layer - 1)
+
+    @property
+    def port(self) -> int:
+        """The server's."""
+        return 4040 + self.layer
+
+    @property
+    def device(self) -> str:
+        """The name of its TUN device, if it has one."""
+        return f"tun{self.layer}"
+
+    @property
+    def device_below(self) -> str:
+        """The device through which its packets leave."""
+        return self.below[-1].device if self.below else link_device(self.end)
+
+
+class Program(ABC):
+    """Stands in for one of the model's kinds of layer. A setting that the ini file leaves alone keeps its default."""
+
+    tools: tuple[Tool, ...] = ()
+    """What must be installed."""
+
+    @abstractmethod
+    def end_at(self, place: Place) -> LayerEnd:
+        """Raises Refusal."""
+
+    def mtu(self, place: Place) -> int:
+        """The longest packet that the layer takes."""
+        place.tunnel.accept("mtu")
+        return int(place.tunnel.number("payload.mtu"))
+
+    def behind_tun_device(self, place: Place, command: list[str]) -> LayerEnd:
+        """The device is made beforehand, since the programs have no options for all of its settings."""
+        tunnel = place.tunnel
+        tunnel.accept("queueCapacity", "payload.queueCapacity", "nagle")
+        if (capacity := tunnel.number("payload.txQueue.qdisc.packetCapacity")) < 1:
+            tunnel.refuse("payload.txQueue.qdisc.packetCapacity", "a TUN device needs a limit of at least one packet")
+        ip = [
+            f"tuntap add {place.device} mode tun",
+            f"address add {address_of(place.end, place.layer)}/24 dev {place.device}",
+            f"link set {place.device} mtu {self.mtu(place)} txqueuelen {capacity:.0f} up",
+        ]
+        environment = {"LD_PRELOAD": f"{KIT}/shim.so"}
+        if interval_s := tunnel.number("payload.readInterval"):
+            environment["SHIM_READ_INTERVAL_NS"] = str(round(interval_s * 1e9))
+        if place.is_over_tcp:
+            environment["SHIM_CONTROLLER"] = controller_of(tunnel / "carrier", place.host)
+            if not tunnel.flag("carrier.nagle") and tunnel.is_chosen("nagle", "carrier.nagle"):
+                environment["SHIM_NODELAY"] = "1"
+        return LayerEnd(ip, place.device, command, environment)
