@@ -17,7 +17,7 @@ MAY_INCLUDE = {
     "contract": {"protocol", "common"},
     "inspection": {"protocol", *INTERFACE},
     "ledger": INTERFACE,
-    "cpu": {"ledger", *INTERFACE},
+    "cpu": {"protocol", "ledger", *INTERFACE},
     "carrier": {"protocol", "congestion", "inspection", *INTERFACE},
     "security": {"protocol", "congestion", "inspection", *INTERFACE},
     "tunnel": {"ledger", "inspection", *INTERFACE},

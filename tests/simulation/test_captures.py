@@ -131,7 +131,7 @@ def test_a_hosts_ipsec(simulate, tshark, protocol, mode):
 def test_openvpn_shows_the_handshake_of_its_control_channel(simulate, tshark, layers):
     run = simulate(f'{CAPTURE}*.layers = "{layers}"')
     assert faults(tshark, "client-ppp0") == []
-    assert {"1", "2", "11", "16"} <= set(tshark("client-ppp0", "tls", "tls.handshake.type"))
+    assert {"1", "2"} == set(tshark("client-ppp0", "tls", "tls.handshake.type"))  # TLS 1.3 hides all but the hellos
     opcodes = Counter(tshark("client-ppp0", FROM_CLIENT, "openvpn.opcode"))
     assert opcodes["0x09"] == run["client.tunnel[0].security", "dataBytesSent:count"]
 

@@ -98,9 +98,9 @@ FLOOD = """
 def test_a_busy_reader_of_datagrams_overflows_its_socket(simulate, security):
     cost = "0s" if security else "1ms"
     run = simulate(f'{FLOOD}**.security.typename = "{security}"\n**.systemCallCost = {cost}\n{FREE}')
-    # One a millisecond while they come, and then the buffer.
-    assert run.received("bytesRead:count") == pytest.approx(200 + 100, abs=5)
-    assert run["server.app[0].carrier", "overflows:count"] == pytest.approx(1700, abs=6)
+    # One a millisecond while they come, and then the buffer, in which each takes 2304 bytes.
+    assert run.received("bytesRead:count") == pytest.approx(200 + 100000 / 2304, abs=5)
+    assert run["server.app[0].carrier", "overflows:count"] == pytest.approx(1800 - 100000 / 2304, abs=6)
 
 
 def test_a_busy_kernel_drops_at_its_backlog(simulate):

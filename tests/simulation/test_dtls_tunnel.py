@@ -101,8 +101,8 @@ def test_each_move_starts_a_search(tunnel):
 
 
 @pytest.mark.parametrize("nat", ["false", "true"])
-def test_without_discovery_ip_fragments_what_is_too_long(tunnel, nat):
-    assert_whole(tunnel(f"*.pathMtu = 1000B\n*.blocksIcmp = true\n*.hasNat = {nat}"))
+def test_without_discovery_ip_fragments_for_the_reported_mtu(tunnel, nat):
+    assert_whole(tunnel(f"*.pathMtu = 1000B\n*.hasNat = {nat}"))
 
 
 def test_dtls_and_tls_nest_in_either_order(simulate):

@@ -30,7 +30,7 @@ def packets(run):
 
 def test_packets_are_named_for_their_innermost_message_and_unfold(simulate):
     named = packets(simulate(f'{LOG}*.layers = "ssh/sctp dtls tls"'))
-    assert {"INIT", "KEXINIT", "HelloVerifyRequest in SSH", "SYN in DTLS in SSH", "data in TLS in DTLS"} <= set(named)
+    assert {"INIT", "KEXINIT", "ClientHello in SSH", "SYN in DTLS in SSH", "data in TLS in DTLS"} <= set(named)
     layers = named["ClientHello in DTLS in SSH"]
     assert re.search(r"TLS ClientHello, \d+ B.*DTLS ApplicationData.*epoch 1.*SSH CHANNEL_DATA", layers)
 

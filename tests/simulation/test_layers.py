@@ -7,7 +7,7 @@ import pytest
 from tunnelsim.common.paths import ROOT
 
 WORDS = "tls tls/sctp vttls dtls dtls/sctp ssh ssh/sctp openvpn openvpn/tcp esp ah plain plain/sctp".split()  # noqa: SIM905
-DATAGRAM_WORDS = ["dtls", "openvpn", "esp", "ah", "plain"]
+DATAGRAM_WORDS = ["dtls", "esp", "ah", "plain"]
 
 
 def random_stack(seed):

@@ -3,6 +3,7 @@ import pytest
 IPSEC = "*.k = 0\n**.usesIpsec = true\n"
 OPENVPN = '**.tunnel[0].security.typename = "OpenVpn"\n'
 OVER_UDP = f'{OPENVPN}**.tunnel[0].carrier.typename = "UdpCarrier"\n'
+TLS_13 = '"TLS_AES_256_GCM_SHA384"'
 PING = '*.client.app[0].typename = "Pinger"\n**.app[0].duration = 1s\n*.server.numApps = 0\n'
 GATEWAYS = """
 network = tunnelsim.networks.GatewayToGateway
@@ -58,12 +59,25 @@ def test_ends_with_other_ciphers_stop_the_run(refusal):
     )
 
 
-@pytest.mark.parametrize(("settings", "round_trips", "packet_bytes"), [(OVER_UDP, 4, 84 + 24), (OPENVPN, 5, 84 + 26)])
+@pytest.mark.parametrize(("settings", "round_trips", "packet_bytes"), [(OVER_UDP, 3, 84 + 24), (OPENVPN, 4, 84 + 26)])
 def test_openvpns_round_trips_and_sizes(simulate, settings, round_trips, packet_bytes):
-    run = simulate(f"{settings}{PING}*.delay = 100ms\n**.nagle = false")
+    run = simulate(f"{settings}{PING}*.delay = 100ms\n**.nagle = false\n**.pollInterval = 0s\n**.suite = {TLS_13}")
     assert run["client.tunnel[0].payload", "upAt:last"] == pytest.approx(0.2 * round_trips, abs=0.01)
     assert run["client.tunnel[0].security", "dataBytesSent:sum"] == 10 * packet_bytes
     assert run["client.app[0]", "rtt:count"] == 10
+
+
+@pytest.mark.parametrize(("delay", "up_at"), [("10ms", 1), ("200ms", 2)])
+def test_openvpn_passes_data_from_the_next_whole_second(simulate, delay, up_at):
+    run = simulate(f'*.layers = "openvpn"\n*.delay = {delay}')
+    assert run["client.tunnel[0].payload", "upAt:last"] == up_at
+
+
+@pytest.mark.parametrize("off_at", ["client", "server", "neither"])
+@pytest.mark.parametrize(("layers", "mss", "added"), [("openvpn", 1400, 24), ("openvpn/tcp", 1386, 26)])
+def test_mssfix_at_either_end_lowers_the_mss(simulate, layers, mss, added, off_at):
+    run = simulate(f'*.layers = "{layers}"\n*.{off_at}.**.mssfix = 0B\n**.dataBytesSent.result-recording-modes = +max')
+    assert run["client.tunnel[0].security", "dataBytesSent:max"] == mss + 40 + added
 
 
 @pytest.mark.parametrize(("mssfix", "frames_per_segment"), [("1492B", 1), ("0B", 2)])

@@ -46,15 +46,33 @@ TEST(OpenVpn, DataPacketsHaveTheMeasuredSizes)
                   std::stoi(row.at("packet_bytes")));
 }
 
+// The MSS that OpenVPN 2.6 leaves in a SYN.
+TEST(OpenVpn, MssfixLeavesTheMeasuredMss)
+{
+    const PacketCrypto gcm = crypto("aes-256-gcm", "none");
+    EXPECT_EQ(openvpn::fixedMss(gcm, false, 1500, {}), 1400);
+    EXPECT_EQ(openvpn::fixedMss(gcm, true, 1500, {}), 1386);
+    EXPECT_EQ(openvpn::fixedMss(gcm, false, 1480, {}), 1440);
+    EXPECT_EQ(openvpn::fixedMss(gcm, false, 1480, 1400), 1308);
+    EXPECT_EQ(openvpn::fixedMss(crypto("aes-256-cbc", "hmac-sha256"), false, 1500, {}), 1363);
+}
+
+constexpr const char *TLS_12_SUITE = "ECDHE-RSA-AES256-GCM-SHA384";
+constexpr const char *TLS_13_SUITE = "TLS_AES_256_GCM_SHA384";
+
 struct VpnPair {
-    explicit VpnPair(int certificateBytes = 765)
-        : client(Role::Client, settings(certificateBytes), {}), server(Role::Server, settings(certificateBytes), {})
+    explicit VpnPair(int certificateBytes = 775, const char *suite = TLS_13_SUITE)
+        : client(Role::Client, settings(certificateBytes, suite), {}),
+          server(Role::Server, settings(certificateBytes, suite), {})
     {
     }
 
-    static openvpn::Settings settings(int certificateBytes)
+    static openvpn::Settings settings(int certificateBytes, const char *suite)
     {
-        openvpn::Settings settings{settingsFor("ECDHE-RSA-AES256-GCM-SHA384"), crypto("aes-256-gcm", "none")};
+        openvpn::Settings settings{settingsFor(suite), crypto("aes-256-gcm", "none")};
+        settings.tls.credential = findKey("RSA-2048");
+        if (settings.tls.suite->isTls13())
+            settings.tls.group = makeGroup("X25519", *settings.tls.suite);
         settings.tls.sessionTickets = false;
         settings.tls.credential.certificateBytes = certificateBytes;
         return settings;
@@ -89,11 +107,10 @@ struct VpnPair {
     std::vector<int> sizes;
 };
 
-TEST(OpenVpn, HandshakeHasTheMeasuredPackets)
+void expectMeasuredHandshake(VpnPair pair, const std::string& table)
 {
-    VpnPair pair;
     pair.run([] { return 1; });
-    const std::vector<Row> rows = readMeasured("openvpn_handshake.csv");
+    const std::vector<Row> rows = readMeasured(table);
     ASSERT_EQ(pair.sizes.size(), rows.size());
     int bytes = 0;
     int measuredBytes = 0;
@@ -108,11 +125,17 @@ TEST(OpenVpn, HandshakeHasTheMeasuredPackets)
     EXPECT_EQ(pair.now, 0s);
 }
 
+TEST(OpenVpn, HandshakeHasTheMeasuredPackets)
+{
+    expectMeasuredHandshake(VpnPair(765, TLS_12_SUITE), "openvpn_handshake.csv");
+    expectMeasuredHandshake(VpnPair(775, TLS_13_SUITE), "openvpn_handshake_tls13.csv");
+}
+
 TEST(OpenVpn, HandshakeSurvivesLossAndDuplicates)
 {
     for (unsigned seed = 0; seed < 200; seed++) {
         std::mt19937 random(seed);
-        VpnPair pair(seed % 2 == 0 ? 765 : 12000);
+        VpnPair pair(seed % 2 == 0 ? 765 : 12000, seed % 4 < 2 ? TLS_12_SUITE : TLS_13_SUITE);
         pair.run([&] { return random() % 20 == 0 ? 0 : 1 + random() % 2; });
         ASSERT_TRUE(pair.client.isEstablished() && pair.server.isEstablished()) << seed;
         ASSERT_LE(*std::max_element(pair.sizes.begin(), pair.sizes.end()), 1222);

@@ -32,6 +32,7 @@ network MobileAccess
         int detourMtu @unit(B) = default(1500B);
         double rerouteAt @unit(s) = default(inf s);
         bool blocksIcmp = default(false);
+        bool dropsFragments = default(false); // a firewall on `link` and `detour` passes no IP fragment
         bool hasNat = default(false);
         bool hasAdversary = default(false);
 
@@ -45,6 +46,7 @@ network MobileAccess
         client*.ppp[*].ppp.mtu = default(this.otherMtu);
         server*.ppp[*].ppp.mtu = default(this.otherMtu);
         *.tunnel[*].payload.acceptsReconnect = default(true);
+        *.tunnel[*].security.actsAsSocat = default(false); // the dissertation's tunnel, which outlives an ICMP error
         *.app[*].security.typename = default(this.depth > 0 ? "" : "Dtls");
         *.app[*].carrier.typename = default(this.depth > 0 ? "TcpCarrier" : "UdpCarrier");
         client*.app[*].startAfter = default(this.depth > 0 ? this.sessionUp : "");
@@ -112,12 +114,14 @@ network MobileAccess
             lossRate = default(parent.lossRate);
             outageStart = default(parent.outageStart);
             outageDuration = default(parent.outageDuration);
+            dropsFragments = default(parent.dropsFragments);
             @display("p=630,210");
         }
         detour: Link {
             datarate = default(max(max(1Gbps, parent.cable.datarate), max(parent.wlan.datarate, parent.cellular.datarate)));
             delay = default(parent.delay);
             lossRate = default(parent.lossRate);
+            dropsFragments = default(parent.dropsFragments);
             @display("p=630,330");
         }
         core: Middlebox {

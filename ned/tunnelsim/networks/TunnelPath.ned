@@ -25,6 +25,7 @@ module TunnelPath
         double lossRate = default(0); // of frames in each direction, 0 to 1, once the tunnels are up
         double outageStart @unit(s) = default(0s); // counted from when the tunnels are up
         double outageDuration @unit(s) = default(0s);
+        bool dropsFragments = default(false); // a firewall on the link passes no IP fragment
         bool hasRouter = default(hasSctpAdversary);
         bool hasEavesdropper = default(false); // at `router`, or without one where the link reaches the server
         bool hasSctpAdversary = default(false); // at `router`
@@ -89,6 +90,7 @@ module TunnelPath
             lossRate = default(parent.lossRate);
             outageStart = default(parent.outageStart);
             outageDuration = default(parent.outageDuration);
+            dropsFragments = default(parent.dropsFragments);
             startAfter = default(parent.tunnelsUp);
             @display("p=500,160");
         }

@@ -15,12 +15,14 @@ module Link
         double lossRate = default(0); // of frames in each direction, 0 to 1
         double outageStart @unit(s) = default(0s);
         double outageDuration @unit(s) = default(0s);
+        bool dropsFragments = default(false); // a firewall that passes no IP fragment
         string startAfter = default(""); // loss and outageStart count from when this module is ready
         **.datarate = default(this.datarate);
         **.delay = default(this.delay);
         **.lossRate = default(this.lossRate);
         **.outageStart = default(this.outageStart);
         **.outageDuration = default(this.outageDuration);
+        **.dropsFragments = default(this.dropsFragments);
         **.startAfter = default(this.startAfter);
         @display("i=misc/cloud");
     gates:

@@ -31,6 +31,7 @@ module Tunnel extends Stack
         security.suite = default(this.suite);
         security.keepBoundaries = default(true); // a layer that could join or cut writes leaves each IP packet whole
         carrier.keepAlive = default(layerKeepsAlive(this.layers, this.layer));
+        security.actsAsSocat = default(true);
         carrier.pollBeforeWrite = default(true); // as socat does
         carrier.readSize = default(16KiB); // a record
         carrier.nagle = default(this.nagle);

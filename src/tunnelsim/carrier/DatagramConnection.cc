@@ -2,9 +2,6 @@
 
 #include "tunnelsim/common/IpParameters.h"
 
-#include <inet/common/ModuleAccess.h>
-#include <inet/networklayer/ipv4/IIpv4RoutingTable.h>
-
 #include <cinttypes>
 
 namespace tunnelsim {
@@ -12,13 +9,6 @@ namespace tunnelsim {
 namespace {
 const simsignal_t OVERFLOW_SIGNAL = cComponent::registerSignal("overflow");
 } // namespace
-
-std::optional<LocalRoute> localRouteTo(const cModule& module, const L3Address& peer)
-{
-    const IIpv4RoutingTable *routes = L3AddressResolver().getIpv4RoutingTableOf(getContainingNode(&module));
-    const NetworkInterface *out = routes->getInterfaceForDestAddr(peer.toIpv4());
-    return out != nullptr ? std::optional(LocalRoute{out->getIpv4Address(), out->getMtu()}) : std::nullopt;
-}
 
 Service DatagramConnection::service(int headerBytes)
 {
@@ -52,13 +42,19 @@ void DatagramConnection::receive(const ChunkPtr& datagram)
     update();
 }
 
-void DatagramConnection::send(const ChunkPtr& data, const Delivery& /*delivery*/)
+void DatagramConnection::onRoom()
+{
+    if (isWritable())
+        listener->onWritable();
+}
+
+void DatagramConnection::send(const ChunkPtr& data, const Delivery& delivery)
 {
     if (lengthOf(data) > MAX_MTU - socket.headerBytes)
         throw cRuntimeError(&carrier, "A message of %" PRId64 " bytes does not fit a datagram, which holds %d",
                             lengthOf(data), MAX_MTU - socket.headerBytes);
     const cContextSwitcher context(&carrier);
-    socket.send(data);
+    socket.send(data, delivery);
 }
 
 void DatagramConnection::setReceiving(bool enabled)
@@ -79,11 +75,18 @@ void DatagramConnection::abort()
     close();
 }
 
+std::optional<int> DatagramConnection::currentMtu() const
+{
+    if (socket.knowsPathMtu)
+        return routes.pathMtuTo(socket.peer);
+    const std::optional<LocalRoute> route = routes.to(socket.peer);
+    return route ? std::optional(route->mtu) : std::nullopt;
+}
+
 void DatagramConnection::update()
 {
     // The route may lead into a tunnel, whose MTU changes when it comes up.
-    const std::optional<LocalRoute> route = localRouteTo(carrier, socket.peer);
-    const int mtuBefore = std::exchange(mtu, route ? route->mtu : mtu);
+    const int mtuBefore = std::exchange(mtu, currentMtu().value_or(mtu));
     if (!closing && !std::exchange(opened, true))
         listener->onOpened();
     else if (!closing && mtu != mtuBefore)

@@ -1,14 +1,11 @@
 #pragma once
 
+#include "tunnelsim/carrier/LocalRoutes.h"
 #include "tunnelsim/common/Timer.h"
 #include "tunnelsim/contract/DatagramInbox.h"
-#include "tunnelsim/contract/IDatagrams.h"
 #include "tunnelsim/contract/ITransport.h"
 
 namespace tunnelsim {
-
-/// No value while the module's host has no route.
-std::optional<LocalRoute> localRouteTo(const cModule& module, const L3Address& peer);
 
 /// The datagrams between one socket and one peer.
 class DatagramConnection : public IConnection {
@@ -18,9 +15,12 @@ class DatagramConnection : public IConnection {
         /// Of IP, and of what the socket puts behind that.
         int headerBytes;
         int64_t receiveBuffer;
-        std::function<void(const ChunkPtr&)> send;
+        std::function<void(const ChunkPtr&, const Delivery&)> send;
         /// Deletes the connection.
         std::function<void()> remove;
+        std::function<bool()> hasRoom = [] { return true; };
+        /// Whether packetBytes() follows the routers' reports, as it does in the kernel, or only the interface.
+        bool knowsPathMtu = false;
     };
 
     static Service service(int headerBytes);
@@ -28,8 +28,11 @@ class DatagramConnection : public IConnection {
     DatagramConnection(cSimpleModule& carrier, Socket socket);
     void open(IListener& newListener);
     void receive(const ChunkPtr& datagram);
+    /// The socket's hasRoom() is true again.
+    void onRoom();
+    void onMtuReported() { updateTimer.setAfter(0); }
 
-    bool isWritable() const override { return opened && !closing; }
+    bool isWritable() const override { return opened && !closing && socket.hasRoom(); }
     void send(const ChunkPtr& data, const Delivery& delivery) override;
     bool isAllAcknowledged() const override { return true; }
     int64_t packetBytes() const override { return mtu - socket.headerBytes; }
@@ -39,9 +42,11 @@ class DatagramConnection : public IConnection {
 
   private:
     void update();
+    std::optional<int> currentMtu() const;
 
     cSimpleModule& carrier;
     Socket socket;
+    LocalRoutes routes{carrier};
     DatagramInbox inbox;
     Timer updateTimer{carrier, "update", [this] { update(); }};
 

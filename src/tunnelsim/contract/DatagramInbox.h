@@ -1,12 +1,13 @@
 #pragma once
 
 #include "tunnelsim/contract/IConnection.h"
+#include "tunnelsim/protocol/PacketMemory.h"
 
 #include <deque>
 
 namespace tunnelsim {
 
-/// The datagrams that a connection keeps for a reader that pauses.
+/// The datagrams that a connection keeps for a reader that pauses. Each counts with its memory, as on Linux.
 class DatagramInbox {
   public:
     explicit DatagramInbox(int64_t capacityBytes) : freeBytes(capacityBytes) {}
@@ -16,7 +17,7 @@ class DatagramInbox {
     {
         if (freeBytes <= 0)
             return false;
-        freeBytes -= lengthOf(datagram);
+        freeBytes -= protocol::receivedMemory(lengthOf(datagram));
         unread.push_back(datagram);
         return true;
     }
@@ -27,7 +28,7 @@ class DatagramInbox {
     {
         const ChunkPtr datagram = unread.front();
         unread.pop_front();
-        freeBytes += lengthOf(datagram);
+        freeBytes += protocol::receivedMemory(lengthOf(datagram));
         Delivery delivery;
         delivery.ordered = false;
         delivery.maxRetransmissions = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tunnelsim/common/Chunks.h"
+#include "tunnelsim/common/SendAccount.h"
 #include "tunnelsim/contract/ISctpControls.h"
 
 #include <optional>
@@ -20,6 +21,9 @@ struct Delivery {
     double weight = 1;
     /// Asks the peer not to delay its acknowledgement (RFC 7053).
     bool acknowledgeAtOnce = false;
+    /// What a transport in the kernel takes over from the IP packet that it wraps.
+    bool dontFragment = false;
+    Charge charge{};
 };
 
 /// The carriers note what happens to a message that derives from this. It serves statistics, never behaviour.

@@ -32,6 +32,8 @@ class IDatagrams {
         virtual void onTooBig(const UdpPeer& peer, int mtu) = 0;
         /// routeTo() may have another answer now.
         virtual void onRoutesChanged() = 0;
+        /// isWritable() was false and is true again.
+        virtual void onWritable() {}
     };
 
     static constexpr const char *DESCRIPTION = "a UdpCarrier";
@@ -42,7 +44,13 @@ class IDatagrams {
     virtual UdpPeer server() const = 0;
     /// A server's socket has the carrier's port, and a client's any free one.
     virtual int openSocket(bool isServer, IListener& listener) = 0;
+    /// Takes the datagram even beyond the buffer's limit. Without `dontFragment`, IP sets that bit if the datagram fits
+    /// the path's MTU as far as it knows.
     virtual void sendTo(int socket, const UdpPeer& peer, Packet *datagram, bool dontFragment) = 0;
+    /// False while the socket's datagrams fill its send buffer.
+    virtual bool isWritable(int /*socket*/) const { return true; }
+    /// For a layer that finds the path's MTU itself: only `dontFragment` decides about that bit.
+    virtual void leavePathMtuToSender(int /*socket*/) {}
     virtual void closeSocket(int socket) = 0;
     /// No value while there is none.
     virtual std::optional<LocalRoute> routeTo(const UdpPeer& peer) const = 0;

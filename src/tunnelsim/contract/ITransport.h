@@ -27,6 +27,8 @@ struct Service {
     int64_t readBytes = 0;
     /// Whether a tunnel over it carries IP packets without a TUN device's header.
     bool wantsBarePackets = false;
+    /// The MSS to which a tunnel with a device of this MTU lowers that of TCP's SYNs. Empty if it leaves them alone.
+    std::function<int(int deviceMtu)> mssLimit;
     /// Whether the layers above it work without system calls.
     bool isInKernel = false;
     /// Whether its connections implement ISctpControls, and whether they use the keys that they are given.

@@ -1,5 +1,7 @@
 #include "tunnelsim/cpu/ProcessDatagrams.h"
 
+#include "tunnelsim/protocol/PacketMemory.h"
+
 namespace tunnelsim {
 
 int ProcessDatagrams::openSocket(bool isServer, IListener& listener)
@@ -44,7 +46,7 @@ void ProcessDatagrams::Socket::onDatagram(const ChunkPtr& data, const UdpPeer& s
         owner.below.noteOverflow();
         return;
     }
-    unreadBytes += lengthOf(data);
+    unreadBytes += protocol::receivedMemory(lengthOf(data));
     unread.emplace_back(data, source);
     if (unread.size() == 1)
         owner.awaitTurnToRead(id);
@@ -68,7 +70,7 @@ void ProcessDatagrams::read(int socket)
     Socket& from = *found->second;
     const auto [data, source] = from.unread.front();
     from.unread.pop_front();
-    from.unreadBytes -= lengthOf(data);
+    from.unreadBytes -= protocol::receivedMemory(lengthOf(data));
     if (!from.unread.empty())
         awaitTurnToRead(socket);
     if (from.above != nullptr)
@@ -91,6 +93,12 @@ void ProcessDatagrams::Socket::onRoutesChanged()
 {
     if (above != nullptr)
         above->onRoutesChanged();
+}
+
+void ProcessDatagrams::Socket::onWritable()
+{
+    if (above != nullptr)
+        above->onWritable();
 }
 
 } // namespace tunnelsim

@@ -15,6 +15,8 @@ class ProcessDatagrams : public IDatagrams {
     UdpPeer server() const override { return below.server(); }
     int openSocket(bool isServer, IListener& listener) override;
     void sendTo(int socket, const UdpPeer& peer, Packet *datagram, bool dontFragment) override;
+    bool isWritable(int socket) const override { return below.isWritable(socket); }
+    void leavePathMtuToSender(int socket) override { below.leavePathMtuToSender(socket); }
     void closeSocket(int socket) override;
     std::optional<LocalRoute> routeTo(const UdpPeer& peer) const override { return below.routeTo(peer); }
 
@@ -26,6 +28,7 @@ class ProcessDatagrams : public IDatagrams {
         void onUnreachable(const UdpPeer& peer) override;
         void onTooBig(const UdpPeer& peer, int mtu) override;
         void onRoutesChanged() override;
+        void onWritable() override;
 
         ProcessDatagrams& owner;
         /// Null once it is closed.

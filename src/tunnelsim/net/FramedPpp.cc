@@ -1,4 +1,5 @@
 #include "tunnelsim/common/IpParameters.h"
+#include "tunnelsim/common/SendAccount.h"
 #include "tunnelsim/common/Shortcut.h"
 
 #include <inet/common/ProtocolGroup.h>
@@ -17,6 +18,12 @@ class FramedPpp : public WithShortcuts<Ppp> {
             const B smallest = PPP_HEADER_LENGTH + PPP_TRAILER_LENGTH;
             headerLength = B(intInRange(par("frameOverhead"), smallest.get(), 1024)) - PPP_TRAILER_LENGTH;
         }
+    }
+
+    void startTransmitting() override
+    {
+        takeCharge(*currentTxFrame);
+        Ppp::startTransmitting();
     }
 
     void encapsulate(Packet *packet) override

@@ -1,13 +1,27 @@
+#include "tunnelsim/common/Chunks.h"
 #include "tunnelsim/common/Milestone.h"
 #include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/common/Status.h"
 #include "tunnelsim/ledger/Ledger.h"
+
+#include <inet/common/packet/Packet.h>
+#include <inet/networklayer/ipv4/Ipv4Header_m.h>
 
 namespace tunnelsim {
 
 namespace {
 const simsignal_t FRAME_BYTES_SIGNAL = cComponent::registerSignal("frameBytes");
 const simsignal_t FRAME_LOST_SIGNAL = cComponent::registerSignal("frameLost");
+
+bool holdsFragment(const cPacket& frame)
+{
+    const Ipv4Header *outermost = nullptr;
+    if (const auto *packet = dynamic_cast<const Packet *>(&frame))
+        forEachPiece<Ipv4Header>(packet->peekData(), [&](const Piece<Ipv4Header>& piece) {
+            outermost = outermost != nullptr ? outermost : piece.whole;
+        });
+    return outermost != nullptr && outermost->isFragment();
+}
 } // namespace
 
 class LossyLink : public cDatarateChannel, public ShownUse {
@@ -31,14 +45,15 @@ class LossyLink : public cDatarateChannel, public ShownUse {
         }
         if (countedAs)
             meter->onFrame(*countedAs, frame->getByteLength());
+        const bool isBarred = down || (dropsFragments && holdsFragment(*frame));
         if (!started) {
-            frame->setBitError(frame->hasBitError() || down);
-            if (down)
+            frame->setBitError(frame->hasBitError() || isBarred);
+            if (isBarred)
                 meter->onFrameLost();
             return result;
         }
         emit(FRAME_BYTES_SIGNAL, frame->getByteLength());
-        if (down || isInOutage(time) || (lossRate > 0 && dblrand() < lossRate)) {
+        if (isBarred || isInOutage(time) || (lossRate > 0 && dblrand() < lossRate)) {
             frame->setBitError(true);
             meter->onFrameLost();
             emit(FRAME_LOST_SIGNAL, true);
@@ -74,6 +89,7 @@ class LossyLink : public cDatarateChannel, public ShownUse {
         lossRate = doubleInRange(par("lossRate"), 0, 1);
         down = par("down");
         shaped = par("shaped");
+        dropsFragments = par("dropsFragments");
         jitter = doubleInRange(par("jitter"), 0, 1000);
         outageStart = timeParameter(par("outageStart"));
         outageDuration = timeParameter(par("outageDuration"));
@@ -87,6 +103,7 @@ class LossyLink : public cDatarateChannel, public ShownUse {
 
     bool down = false;
     bool shaped = false;
+    bool dropsFragments = false;
     double lossRate = 0;
     simtime_t jitter;
     /// When the last frame has wholly arrived.

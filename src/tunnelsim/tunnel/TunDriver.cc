@@ -14,18 +14,22 @@ void TunDriver::initialize()
     upperLayerOut = gate("upperLayerOut");
 }
 
-void TunDriver::open(Reader newReader)
+void TunDriver::open(Reader newReader, bool isReadInKernel)
 {
     if (reader)
         throw cRuntimeError("%s is already used by another tunnel", getParentModule()->getFullPath().c_str());
     reader = std::move(newReader);
+    isInKernel = isReadInKernel;
 }
 
 void TunDriver::handleMessage(cMessage *message)
 {
     emit(packetSentToLowerSignal, message);
+    auto *packet = check_and_cast<Packet *>(message);
+    if (!isInKernel)
+        takeCharge(*packet);
     if (reader)
-        reader(check_and_cast<Packet *>(message));
+        reader(packet);
     else
         delete message;
 }

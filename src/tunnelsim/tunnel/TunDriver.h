@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tunnelsim/common/Chunks.h"
+#include "tunnelsim/common/SendAccount.h"
 #include "tunnelsim/common/Shortcut.h"
 
 #include <inet/common/SimpleModule.h>
@@ -10,12 +11,14 @@
 
 namespace tunnelsim {
 
-class TunDriver : public WithShortcuts<SimpleModule> {
+class TunDriver : public WithShortcuts<SimpleModule>, public IChargeKeeper {
   public:
     /// It takes over the packet.
     using Reader = std::function<void(Packet *)>;
 
-    void open(Reader newReader);
+    /// A packet that goes to a process counts for its socket no longer.
+    void open(Reader newReader, bool isReadInKernel = false);
+    bool keepsCharges() const override { return isInKernel; }
     /// Hands an IP packet to the network layer, as if it had arrived on this interface.
     void write(const ChunkPtr& ipPacket);
 
@@ -25,6 +28,7 @@ class TunDriver : public WithShortcuts<SimpleModule> {
 
   private:
     Reader reader;
+    bool isInKernel = false;
     cGate *upperLayerOut = nullptr;
 };
 

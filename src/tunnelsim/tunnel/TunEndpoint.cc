@@ -1,5 +1,6 @@
 #include "tunnelsim/tunnel/TunEndpoint.h"
 
+#include "tunnelsim/contract/MssClamp.h"
 #include "tunnelsim/ledger/Ledger.h"
 #include "tunnelsim/tunnel/TunFrame_m.h"
 
@@ -7,6 +8,7 @@
 #include <inet/common/Simsignals.h>
 #include <inet/networklayer/common/L3AddressResolver.h>
 #include <inet/networklayer/ipv4/IIpv4RoutingTable.h>
+#include <inet/networklayer/ipv4/Ipv4Header_m.h>
 #include <inet/networklayer/ipv4/Ipv4InterfaceData.h>
 
 namespace tunnelsim {
@@ -85,6 +87,8 @@ void TunEndpoint::checkTransport()
                             "put a security layer such as Tls between it and the carrier");
     mtu = static_cast<int>(
         intInRange(par("mtu"), MIN_MTU, std::min<int64_t>(MAX_MTU, longestMessage - headerSize.get())));
+    if (service.mssLimit)
+        mssLimit = service.mssLimit(mtu);
 }
 
 // After the network configurator has assigned addresses, and before the routing table derives routes from them.
@@ -94,7 +98,7 @@ void TunEndpoint::configureDevice()
     driver = device != nullptr ? dynamic_cast<TunDriver *>(device->getSubmodule("driver")) : nullptr;
     if (driver == nullptr)
         refuse(par("deviceModule"), "must be the path of a TunDevice");
-    driver->open([this](Packet *packet) { onPacketFromHost(packet); });
+    driver->open([this](Packet *packet) { onPacketFromHost(packet); }, isInKernel);
     device->setMtu(mtu);
 
     const Prefix own = parsePrefix(par("address"), par("address"));
@@ -202,7 +206,7 @@ void TunEndpoint::drainQueue()
             scheduleAt(nextReadAt, readTimer);
             break;
         }
-        forward(txQueue->pull());
+        forward(*txQueue->pull());
         noteQueueLength();
     }
     noteQueueLength();
@@ -223,8 +227,14 @@ void TunEndpoint::noteQueueLength()
     }
 }
 
-void TunEndpoint::forward(const ChunkPtr& ipPacket)
+ChunkPtr TunEndpoint::withMssLimit(const ChunkPtr& ipPacket) const
 {
+    return mssLimit ? withMssAtMost(ipPacket, *mssLimit) : ipPacket;
+}
+
+void TunEndpoint::forward(Packet& packet)
+{
+    const ChunkPtr ipPacket = withMssLimit(packet.peekData());
     nextReadAt = simTime() + readInterval;
     payForCopying(ipPacket);
     const auto frame = makeShared<TunFrame>();
@@ -235,6 +245,10 @@ void TunEndpoint::forward(const ChunkPtr& ipPacket)
     Delivery delivery;
     delivery.ordered = false;
     delivery.maxRetransmissions = 0;
+    if (isInKernel) {
+        delivery.dontFragment = packet.peekAtFront<Ipv4Header>()->getDontFragment();
+        delivery.charge = takeCharge(packet);
+    }
     connection->send(frame, delivery);
 }
 
@@ -250,7 +264,7 @@ void TunEndpoint::onReceived(const ChunkPtr& data, const Delivery& /*delivery*/)
     if (frame == nullptr)
         throw cRuntimeError(this, "Received a message that is no tunnelled packet. Is the peer a TUN endpoint?");
     payForCopying(frame->getIpPacket());
-    work.then([this, ipPacket = frame->getIpPacket()] { driver->write(ipPacket); });
+    work.then([this, ipPacket = withMssLimit(frame->getIpPacket())] { driver->write(ipPacket); });
 }
 
 void TunEndpoint::onOpened()

@@ -30,7 +30,8 @@ class TunEndpoint : public SimpleModule, private IConnection::IListener, private
     void drainQueue();
     void discardQueue();
     void noteQueueLength();
-    void forward(const ChunkPtr& ipPacket);
+    void forward(Packet& packet);
+    ChunkPtr withMssLimit(const ChunkPtr& ipPacket) const;
     void payForCopying(const ChunkPtr& ipPacket) const;
     bool followsPathMtu();
     void close();
@@ -50,6 +51,7 @@ class TunEndpoint : public SimpleModule, private IConnection::IListener, private
     simtime_t readInterval;
     simtime_t duration;
     bool isInKernel = false;
+    std::optional<int> mssLimit;
     std::vector<Prefix> prefixes;
 
     NetworkInterface *device = nullptr;

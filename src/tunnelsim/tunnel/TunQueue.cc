@@ -42,12 +42,12 @@ void TunQueue::push(Packet *packet)
     isCallingQueue = false;
 }
 
-ChunkPtr TunQueue::pull()
+std::unique_ptr<Packet> TunQueue::pull()
 {
     isCallingQueue = true;
-    const std::unique_ptr<Packet> packet(qdisc->dequeuePacket());
+    std::unique_ptr<Packet> packet(qdisc->dequeuePacket());
     isCallingQueue = false;
-    return packet->peekData();
+    return packet;
 }
 
 std::string TunQueue::describeLength() const

@@ -26,7 +26,7 @@ class TunQueue : public Module, public queueing::IActivePacketSink, private cLis
 
     void push(Packet *packet);
     bool canPull() const { return qdisc->canPullSomePacket(queueOut); }
-    ChunkPtr pull();
+    std::unique_ptr<Packet> pull();
     int length() const { return qdisc->getNumPackets(); }
     /// Such as "3/500".
     std::string describeLength() const;

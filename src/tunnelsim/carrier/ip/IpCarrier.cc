@@ -3,8 +3,10 @@
 #include "tunnelsim/contract/ITransport.h"
 #include "tunnelsim/contract/IpsecPacket.h"
 
+#include <inet/common/ModuleAccess.h>
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/SimpleModule.h>
+#include <inet/networklayer/common/FragmentationTag_m.h>
 #include <inet/networklayer/common/L3AddressTag_m.h>
 #include <inet/networklayer/contract/ipv4/Ipv4Socket.h>
 
@@ -24,7 +26,7 @@ const IpsecPacket *asIpsec(const ChunkPtr& data)
 } // namespace
 
 // Not an ISockets, so that a CPU charges no system calls for it.
-class IpCarrier : public SimpleModule, public ITransport {
+class IpCarrier : public SimpleModule, public ITransport, private cListener {
   public:
     Service service() const override
     {
@@ -68,6 +70,7 @@ class IpCarrier : public SimpleModule, public ITransport {
         else if (stage == INITSTAGE_APPLICATION_LAYER) {
             socket.setOutputGate(gate("socketOut"));
             socket.bind(ipProtocol, Ipv4Address());
+            getContainingNode(this)->subscribe(IPathMtus::reportSignal(), this);
         }
     }
 
@@ -87,16 +90,25 @@ class IpCarrier : public SimpleModule, public ITransport {
     }
 
   private:
+    void receiveSignal(cComponent * /*source*/, simsignal_t /*signal*/, bool /*value*/, cObject * /*details*/) override
+    {
+        if (connection)
+            connection->onMtuReported();
+    }
+
     DatagramConnection& add(const L3Address& peer)
     {
-        const auto transmit = [this, peer](const ChunkPtr& data) {
+        const auto transmit = [this, peer](const ChunkPtr& data, const Delivery& delivery) {
             auto *packet = new Packet(ipProtocol->getName(), data);
             packet->addTag<PacketProtocolTag>()->setProtocol(ipProtocol);
+            packet->addTag<FragmentationReq>()->setDontFragment(delivery.dontFragment);
+            attachCharge(*packet, delivery.charge);
             socket.sendTo(packet, peer.toIpv4());
         };
         const auto remove = [this] { connection.reset(); };
-        return connection.emplace(*this,
-                                  DatagramConnection::Socket{peer, IP_HEADER_BYTES, receiveBuffer, transmit, remove});
+        DatagramConnection::Socket raw{peer, IP_HEADER_BYTES, receiveBuffer, transmit, remove};
+        raw.knowsPathMtu = true;
+        return connection.emplace(*this, raw);
     }
 
     void accept(const L3Address& peer)

@@ -1,5 +1,8 @@
 #include "tunnelsim/carrier/udp/UdpCarrier.h"
 
+#include "tunnelsim/common/Turns.h"
+#include "tunnelsim/protocol/PacketMemory.h"
+
 #include <inet/common/ModuleAccess.h>
 #include <inet/common/Simsignals.h>
 #include <inet/common/packet/Message.h>
@@ -39,8 +42,11 @@ void tellIcmpError(const Indication& error, IDatagrams::IListener& listener)
 void UdpCarrier::initialize(int stage)
 {
     Carrier::initialize(stage);
-    if (stage == INITSTAGE_LOCAL)
-        receiveBuffer = intInRange(par("receiveBuffer"), 1);
+    if (stage != INITSTAGE_LOCAL)
+        return;
+    routes.emplace(*this);
+    sendBuffer = intInRange(par("sendBuffer"), 1);
+    receiveBuffer = intInRange(par("receiveBuffer"), 1);
 }
 
 Service UdpCarrier::service() const
@@ -83,9 +89,24 @@ void UdpCarrier::sendTo(int socket, const UdpPeer& peer, Packet *datagram, bool 
 {
     Enter_Method_Silent();
     take(datagram);
-    if (dontFragment)
-        datagram->addTag<FragmentationReq>()->setDontFragment(true);
-    portsBySocketId.at(socket)->socket.sendTo(datagram, peer.first, peer.second);
+    Port& port = *portsBySocketId.at(socket);
+    if (dontFragment || port.senderFindsPathMtu)
+        datagram->addTag<FragmentationReq>()->setDontFragment(dontFragment);
+    transmit(port, peer, datagram);
+}
+
+void UdpCarrier::transmit(Port& port, const UdpPeer& peer, Packet *datagram)
+{
+    const int mtu = std::max(routes->pathMtuTo(peer.first).value_or(MAX_MTU), MIN_MTU);
+    port.sendBuffer->add(*datagram, protocol::packetMemory(IP_AND_UDP_BYTES + datagram->getByteLength(), mtu));
+    port.socket.sendTo(datagram, peer.first, peer.second);
+}
+
+void UdpCarrier::tellWritable(Port& port)
+{
+    if (port.listener != nullptr)
+        port.listener->onWritable();
+    forEachInTurn(port.connections, port.turn, [](const auto& connection) { connection->onRoom(); });
 }
 
 void UdpCarrier::closeSocket(int socket)
@@ -97,7 +118,7 @@ void UdpCarrier::closeSocket(int socket)
 
 std::optional<LocalRoute> UdpCarrier::routeTo(const UdpPeer& peer) const
 {
-    return localRouteTo(*this, peer.first);
+    return routes->to(peer.first);
 }
 
 // A change takes several steps, and only its end is of interest.
@@ -124,6 +145,7 @@ UdpCarrier::Port& UdpCarrier::bind(int number)
     auto port = std::make_unique<Port>();
     port->socket.setOutputGate(gate("socketOut"));
     port->socket.bind(number);
+    port->sendBuffer.emplace(*this, sendBuffer, par("pollBeforeWrite"), [&own = *port] { tellWritable(own); });
     const int socketId = port->socket.getSocketId();
     return *(portsBySocketId[socketId] = std::move(port));
 }
@@ -137,10 +159,11 @@ DatagramConnection& UdpCarrier::add(Port& port, const UdpPeer& peer)
             portsBySocketId.erase(port.socket.getSocketId());
         }
     };
-    const auto transmit = [&port, peer](const ChunkPtr& data) {
-        port.socket.sendTo(new Packet("datagram", data), peer.first, peer.second);
+    const auto send = [this, &port, peer](const ChunkPtr& data, const Delivery& /*delivery*/) {
+        transmit(port, peer, new Packet("datagram", data));
     };
-    const DatagramConnection::Socket socket{peer.first, IP_AND_UDP_BYTES, receiveBuffer, transmit, remove};
+    const auto hasRoom = [&port] { return port.sendBuffer->isWritable(); };
+    const DatagramConnection::Socket socket{peer.first, IP_AND_UDP_BYTES, receiveBuffer, send, remove, hasRoom};
     return *(port.connections[peer] = std::make_unique<DatagramConnection>(*this, socket));
 }
 

@@ -2,6 +2,7 @@
 
 #include "tunnelsim/carrier/Carrier.h"
 #include "tunnelsim/carrier/DatagramConnection.h"
+#include "tunnelsim/carrier/udp/UdpSendBuffer.h"
 
 #include <inet/transportlayer/contract/udp/UdpSocket.h>
 
@@ -18,6 +19,8 @@ class UdpCarrier : public Carrier, public IDatagrams, private cListener {
     UdpPeer server() const override;
     int openSocket(bool isServer, IDatagrams::IListener& listener) override;
     void sendTo(int socket, const UdpPeer& peer, Packet *datagram, bool dontFragment) override;
+    bool isWritable(int socket) const override { return portsBySocketId.at(socket)->sendBuffer->isWritable(); }
+    void leavePathMtuToSender(int socket) override { portsBySocketId.at(socket)->senderFindsPathMtu = true; }
     void closeSocket(int socket) override;
     std::optional<LocalRoute> routeTo(const UdpPeer& peer) const override;
     int64_t bufferBytes() const override { return receiveBuffer; }
@@ -30,21 +33,29 @@ class UdpCarrier : public Carrier, public IDatagrams, private cListener {
   private:
     struct Port {
         UdpSocket socket;
+        std::optional<UdpSendBuffer> sendBuffer;
+        bool senderFindsPathMtu = false;
         /// Empty for a client's.
         Acceptor acceptor;
         std::map<UdpPeer, std::unique_ptr<DatagramConnection>> connections;
+        /// Which of them is the first to hear that there is room.
+        size_t turn = 0;
         /// Of a socket that has no connections.
         IDatagrams::IListener *listener = nullptr;
     };
 
     Port& bind(int number);
     DatagramConnection& add(Port& port, const UdpPeer& peer);
+    void transmit(Port& port, const UdpPeer& peer, Packet *datagram);
+    static void tellWritable(Port& port);
     void receive(Port& port, const Packet& datagram);
     void receiveSignal(cComponent *source, simsignal_t signal, cObject *value, cObject *details) override;
     void tellRoutesChanged();
 
     Timer routesTimer{*this, "routes changed", [this] { tellRoutesChanged(); }};
     bool watchesRoutes = false;
+    std::optional<LocalRoutes> routes;
+    int64_t sendBuffer = 0;
     int64_t receiveBuffer = 0;
     std::map<int, std::unique_ptr<Port>> portsBySocketId;
 };

@@ -12,6 +12,9 @@ import tunnelsim.security.tls.TlsBase;
 // mobility follow Seggelmann, "SCTP: Strategies to Secure End-To-End Communication", sections 7.3 and 7.4.
 // Its connection identifier is not that of RFC 9146.
 //
+// With `actsAsSocat` it has socat's habits over UDP. It asks for no cookie, and cuts its handshake into datagrams of
+// 256 bytes. A router's "fragmentation needed" ends the session, unless `pathMtuDiscovery` or `mobility` is on.
+//
 // Over SCTP it follows RFC 6083 and the dissertation's chapter 6. A record keeps its stream, order and reliability.
 // There are no cookies, timers, replay check, session limit or receive buffer, so their parameters have no effect,
 // and data pauses during a handshake. As in section 6.2.4, and
@@ -32,6 +35,7 @@ simple Dtls extends TlsBase like ISecurity
         @class(Dtls);
         @wantsAuthentication;
         suite = default("TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256");
+        bool actsAsSocat = default(false); // a ~Tunnel sets it
         int mtu @unit(B) = default(-1B); // the longest IP packet to build; -1B is the MTU of the outgoing interface
         double initialTimeout @unit(s) = default(1s); // of a flight or heartbeat. It doubles,
         double maxTimeout @unit(s) = default(60s); // up to this,
@@ -39,10 +43,10 @@ simple Dtls extends TlsBase like ISecurity
         int replayWindow = default(64); // records
         double renegotiationInterval @unit(s) = default(inf s); // counted from the last handshake
         int acceptedEpochs = default(1); // 2 still accepts the previous epoch after a renegotiation, but never epoch 0. Over SCTP that spares draining, and both ends need the same
-        int receiveBuffer @unit(B) = default(208KiB); // what a reader that pauses keeps
+        int receiveBuffer @unit(B) = default(208KiB); // what a reader that pauses keeps; a full record takes 2304B
         bool reconnect = default(false); // a client whose session fails starts another; what is written meanwhile is lost
 
-        bool cookies = default(true); // a server keeps no state for a hello until its source has echoed a cookie
+        bool cookies = default(!actsAsSocat); // a server keeps no state for a hello until its source has echoed a cookie
         int maxSessions = default(1024); // of a server. A newcomer displaces the oldest unfinished handshake, or is ignored
 
         string heartbeat @enum("allowed", "forbidden", "off") = default("allowed"); // whether the peer may send requests; "off" is an end without the extension

@@ -20,6 +20,7 @@ class DtlsClient : public DtlsConnection, private IDatagrams::IListener {
     void onUnreachable(const UdpPeer& peer) override;
     void onTooBig(const UdpPeer& peer, int mtu) override;
     void onRoutesChanged() override { followRoute(); }
+    void onWritable() override { onRoom(); }
 };
 
 } // namespace tunnelsim

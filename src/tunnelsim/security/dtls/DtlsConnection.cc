@@ -29,6 +29,9 @@ void DtlsConnection::startSession(protocol::Role role, int newSocket, dtls::Addr
 {
     const DtlsParameters& parameters = module.parameters();
     socket = newSocket;
+    hasNewSocket = hasOpened();
+    if (parameters.endpoint.heartbeat.discoversPathMtu)
+        module.carrier().leavePathMtuToSender(socket);
     route = module.carrier().routeTo(toPeer(peer));
     const int mtu = std::min(parameters.mtu, route ? route->mtu : ETHERNET_MTU);
     const dtls::Endpoint::Start start{peer, mtu, randomBits(module), connectionId, parameters.tls.ticketBytes};
@@ -40,6 +43,11 @@ void DtlsConnection::startSession(protocol::Role role, int newSocket, dtls::Addr
 }
 
 // From above
+
+bool DtlsConnection::isWritable() const
+{
+    return LayerConnection::isWritable() && module.carrier().isWritable(socket);
+}
 
 void DtlsConnection::send(const ChunkPtr& data, const Delivery& /*delivery*/)
 {
@@ -74,6 +82,12 @@ void DtlsConnection::discard()
 
 // From below
 
+void DtlsConnection::onRoom()
+{
+    if (isWritable())
+        above->onWritable();
+}
+
 void DtlsConnection::receive(const dtls::Record& record, dtls::Address source)
 {
     work.onReceived(record);
@@ -84,7 +98,10 @@ void DtlsConnection::receive(const dtls::Record& record, dtls::Address source)
 void DtlsConnection::receiveIcmp(std::optional<int> tooBigFor)
 {
     module.emit(ICMP_ERROR_SIGNAL, true);
-    if (tooBigFor)
+    if (tooBigFor && module.parameters().endsOnTooBig)
+        fail("a router reports an MTU of " + std::to_string(*tooBigFor) +
+             " bytes, on which socat exits. Lower the tunnel's mtu, or set actsAsSocat = false");
+    else if (tooBigFor)
         endpoint->onTooBig(protocolTime(), *tooBigFor);
     else if (route) // or the error is this host's own, and a check would only bring the next
         endpoint->onUnreachable(protocolTime());
@@ -119,7 +136,7 @@ void DtlsConnection::update()
         if (!hasFailed())
             module.emit(SESSION_FAILED_SIGNAL, true);
         if (isClosing() || !startAnotherSession())
-            end(std::string(endpoint->failure()));
+            end(std::string(hasFailed() ? failure() : endpoint->failure()));
     }
     else if (isOver())
         end("");
@@ -177,6 +194,8 @@ void DtlsConnection::tellAbove()
         reportOpened();
     else if (toldPacketBytes != toldBefore)
         above->onPacketBytesChanged();
+    if (std::exchange(hasNewSocket, false))
+        onRoom();
 
     for (const std::any& data : endpoint->takeData())
         if (!inbox.add(std::any_cast<ChunkPtr>(data)))

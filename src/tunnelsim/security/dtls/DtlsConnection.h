@@ -16,10 +16,14 @@ class Dtls;
 /// uses and in what follows a session's start and end.
 class DtlsConnection : public LayerConnection {
   public:
+    bool isWritable() const override;
     void send(const ChunkPtr& data, const Delivery& delivery) override;
     bool isAllAcknowledged() const override { return true; }
     int64_t packetBytes() const override { return toldPacketBytes; }
     void setReceiving(bool enabled) override;
+
+    /// The socket has room again.
+    void onRoom();
 
     // Each of these may end and delete the connection.
     void receive(const dtls::Record& record, dtls::Address source);
@@ -61,6 +65,8 @@ class DtlsConnection : public LayerConnection {
 
     DatagramInbox inbox;
     int64_t toldPacketBytes = 0;
+    /// A writer that waited for the socket of an earlier session would wait for ever.
+    bool hasNewSocket = false;
 };
 
 } // namespace tunnelsim

@@ -90,6 +90,12 @@ DtlsParameters::DtlsParameters(const cComponent& module, bool overSctp)
                       static_cast<int>(intInRange(module.par("maxRetransmissions"), 0))};
     endpoint.heartbeat = readHeartbeat(module);
     endpoint.mobility = module.par("mobility");
+    if (module.par("actsAsSocat").boolValue() && !overSctp) {
+        // socat gives OpenSSL no way to ask for the MTU, and exits on any error of its connected socket.
+        constexpr int OPENSSL_LEAST_DATAGRAM = 256;
+        endpoint.flightMtu = dtls::IP_AND_UDP_BYTES + OPENSSL_LEAST_DATAGRAM;
+        endsOnTooBig = !endpoint.heartbeat.discoversPathMtu && !endpoint.mobility;
+    }
     endpoint.replayWindow = static_cast<int>(intInRange(module.par("replayWindow"), 32, dtls::ReplayWindow::MAX_SIZE));
     endpoint.acceptedEpochs = static_cast<int>(intInRange(module.par("acceptedEpochs"), 1, 2));
 

@@ -17,6 +17,7 @@ struct DtlsParameters {
     bool sacksImmediately;
     int64_t receiveBuffer;
     bool reconnects;
+    bool endsOnTooBig = false;
     bool cookies;
     int64_t maxSessions;
 };

@@ -1,5 +1,6 @@
 #include "tunnelsim/security/dtls/DtlsServer.h"
 
+#include "tunnelsim/common/Turns.h"
 #include "tunnelsim/security/dtls/Dtls.h"
 
 namespace tunnelsim {
@@ -64,6 +65,11 @@ void DtlsServer::onRoutesChanged()
 {
     for (auto session = sessions.begin(); session != sessions.end();)
         (session++)->second.followRoute();
+}
+
+void DtlsServer::onWritable()
+{
+    forEachInTurn(sessions, turn, [](Session& session) { session.onRoom(); });
 }
 
 DtlsServer::Session::Session(DtlsServer& server, uint64_t number, dtls::Address peer, uint32_t connectionId)

@@ -27,6 +27,7 @@ class DtlsServer : private IDatagrams::IListener {
     void onUnreachable(const UdpPeer& peer) override { onIcmp(peer, std::nullopt); }
     void onTooBig(const UdpPeer& peer, int mtu) override { onIcmp(peer, mtu); }
     void onRoutesChanged() override;
+    void onWritable() override;
     void onIcmp(const UdpPeer& peer, std::optional<int> tooBigFor);
     void receive(const dtls::Record& record, dtls::Address source);
     Session& add(const dtls::Record& hello, dtls::Address source);
@@ -36,6 +37,8 @@ class DtlsServer : private IDatagrams::IListener {
     int socket;
     dtls::SessionTable table;
     std::map<uint64_t, Session> sessions;
+    /// Which of them is the first to hear that the socket has room.
+    size_t turn = 0;
 };
 
 } // namespace tunnelsim

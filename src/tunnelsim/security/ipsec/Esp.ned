@@ -9,8 +9,8 @@ import tunnelsim.contract.ISecurity;
 //
 // With a ~Cpu, each tunnel is a kernel thread of its own and makes no system calls.
 //
-// <b>Standards and deviations.</b> As ~Ipsec, except that the device's MTU leaves room for ESP on the outgoing
-// interface, and that routers may fragment the packets.
+// <b>Standards and deviations.</b> As ~Ipsec, except that the device's MTU leaves room for ESP on the path, as far
+// as ~TunnelIpv4 knows it. A packet counts for its socket until it leaves the host, so TCP does not fill the host's queue.
 //
 simple Esp extends SimpleModule like ISecurity
 {
@@ -19,6 +19,7 @@ simple Esp extends SimpleModule like ISecurity
         @ipProtocol(esp);
         string cipher = default("aes-128-gcm"); // OpenSSL's name, or "none"
         string mac = default("hmac-sha256"); // unless the cipher has its own; or "none"
+        bool copyDontFragment = default(true); // false lets routers fragment whatever does not fit
         displayStringTextFormat = default("{status}");
         @display("i=block/encap");
         @signal[dataBytesSent](type=long);

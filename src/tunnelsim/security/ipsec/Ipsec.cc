@@ -1,5 +1,6 @@
 #include "tunnelsim/common/IpPackets.h"
 #include "tunnelsim/common/IpParameters.h"
+#include "tunnelsim/common/PathMtu.h"
 #include "tunnelsim/common/Status.h"
 #include "tunnelsim/security/ipsec/IpsecSettings.h"
 
@@ -68,7 +69,8 @@ class Ipsec : public Ipv4Hook {
         const int bytes = association.protectedBytes(static_cast<int>(packet->getByteLength()),
                                                      static_cast<int>(inner->getHeaderLength().get<B>()));
         const bool dontFragment = inner->getDontFragment() && (copiesDontFragment || !isTunnel());
-        const int mtu = dontFragment ? std::min(pathMtu, route->getInterface()->getMtu()) : MAX_MTU;
+        const bool mustFit = dontFragment && !packet->hasTag<MayFragmentTag>();
+        const int mtu = mustFit ? std::min(pathMtu, route->getInterface()->getMtu()) : MAX_MTU;
         if (bytes > mtu) {
             emit(TOO_BIG_SIGNAL, true);
             icmp->sendPtbMessage(packet, association.innerMtu(mtu));

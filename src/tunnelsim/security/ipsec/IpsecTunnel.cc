@@ -59,6 +59,7 @@ class IpsecTunnel : public SimpleModule, public ITransport, private IConnection,
         association =
             readAssociation(*this, work, isAh ? ipsec::Protocol::Ah : ipsec::Protocol::Esp, ipsec::Mode::Tunnel);
         operations = association.crypto.operations();
+        copiesDontFragment = par("copyDontFragment");
         spi = static_cast<uint32_t>(moduleBelow(this)->par("port").intValue());
         status = opp_join(operations, ", ");
         WATCH(status);
@@ -82,9 +83,11 @@ class IpsecTunnel : public SimpleModule, public ITransport, private IConnection,
         const int bytes = association.protectedBytes(static_cast<int>(lengthOf(data))) - OUTER_HEADER;
         emit(DATA_BYTES_SIGNAL, bytes);
         work.compute(operations, lengthOf(data));
-        work.then([this, delivery, packet = IpsecPayload::of(association, spi, ++packetsSent, data, B(bytes))] {
+        Delivery outer = delivery;
+        outer.dontFragment = delivery.dontFragment && copiesDontFragment;
+        work.then([this, outer, packet = IpsecPayload::of(association, spi, ++packetsSent, data, B(bytes))] {
             if (below != nullptr)
-                below->send(packet, delivery);
+                below->send(packet, outer);
         });
     }
 
@@ -107,6 +110,7 @@ class IpsecTunnel : public SimpleModule, public ITransport, private IConnection,
 
     ipsec::Association association;
     Algorithms operations;
+    bool copiesDontFragment = true;
     uint32_t spi = 0;
     uint32_t packetsSent = 0;
     Work work;

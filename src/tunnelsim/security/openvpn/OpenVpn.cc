@@ -19,7 +19,10 @@ class OpenVpn : public SecurityLayer {
     }
 
   private:
+    static constexpr int BY_DEVICE = -1;
+
     OpenVpnConnection::Shared shared;
+    intval_t mssfix = BY_DEVICE;
 };
 
 Define_Module(OpenVpn);
@@ -40,11 +43,10 @@ void OpenVpn::initialize(int stage)
         refuse(par("cipher"), "must not be in counter mode, which OpenVPN lacks");
     settings.initialTimeout = toDuration(doubleInRange(par("initialTimeout"), 1e-3, 3600));
     settings.handshakeWindow = toDuration(doubleInRange(par("handshakeWindow"), 1e-3, 86400));
-    if (par("mssfix").intValue() != 0) {
-        constexpr int IP_AND_UDP_HEADERS = 28;
-        const auto longest = static_cast<int>(intInRange(par("mssfix"), 256, 65535));
-        shared.packetBytes = protocol::openvpn::payloadThatFits(settings.crypto, longest - IP_AND_UDP_HEADERS);
-    }
+    mssfix = par("mssfix").intValue();
+    if (mssfix != 0 && mssfix != BY_DEVICE)
+        intInRange(par("mssfix"), 256, 65535);
+    shared.pollInterval = doubleInRange(par("pollInterval"), 0, 3600);
     shared.module = this;
     shared.work = Work::ofProcess(*this);
     shared.work.require(protocol::allOperations(settings.tls), par("suite"));
@@ -61,7 +63,11 @@ Service OpenVpn::service() const
     service.maxMessageBytes = service.maxWriteBytes = protocol::openvpn::payloadThatFits(
         shared.settings.crypto, static_cast<int>(std::min<int64_t>(below.maxWriteBytes, 65535)));
     service.writeLimitCause = "the most that an OpenVPN packet holds over this carrier";
-    service.followsPathMtu = !below.reliable && shared.packetBytes > 0;
+    if (mssfix != 0)
+        service.mssLimit = [this, overStream = below.maxMessageBytes == 0](int deviceMtu) {
+            const auto chosen = mssfix != BY_DEVICE ? std::optional(static_cast<int>(mssfix)) : std::nullopt;
+            return protocol::openvpn::fixedMss(shared.settings.crypto, overStream, deviceMtu, chosen);
+        };
     service.wantsBarePackets = true;
     return service;
 }

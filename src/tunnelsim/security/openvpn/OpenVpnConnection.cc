@@ -24,7 +24,8 @@ Delivery asDatagram()
 OpenVpnConnection::OpenVpnConnection(Shared& shared, protocol::Role role, const Service& carrier)
     : StackedConnection(*shared.module), shared(shared), role(role), overStream(carrier.maxMessageBytes == 0),
       overDatagrams(!carrier.reliable), tlsWork(shared.work, role),
-      timer(*shared.module, "control", [this] { onTimeout(); }), reader(*shared.module, "OpenVPN")
+      timer(*shared.module, "control", [this] { onTimeout(); }), openTimer(*shared.module, "poll", [this] { open(); }),
+      reader(*shared.module, "OpenVPN")
 {
 }
 
@@ -45,8 +46,7 @@ void OpenVpnConnection::send(const ChunkPtr& data, const Delivery& /*delivery*/)
 
 int64_t OpenVpnConnection::packetBytes() const
 {
-    return std::min(shared.packetBytes,
-                    openvpn::payloadThatFits(shared.settings.crypto, static_cast<int>(below->packetBytes())));
+    return openvpn::payloadThatFits(shared.settings.crypto, static_cast<int>(below->packetBytes()));
 }
 
 void OpenVpnConnection::sendClose()
@@ -94,7 +94,8 @@ void OpenVpnConnection::onPacket(const OpenVpnPacket& packet)
         shared.work.systemCalls(1, 0);
     if (endpoint->receive(packet.packet)) {
         shared.work.compute(shared.operations, lengthOf(packet.getData()));
-        above->onReceived(packet.getData(), asDatagram());
+        if (hasOpened())
+            above->onReceived(packet.getData(), asDatagram());
     }
     else if (endpoint->peerHasLeft())
         onPeerClosed();
@@ -124,10 +125,18 @@ void OpenVpnConnection::update()
         shared.module->emit(SESSION_FAILED_SIGNAL, true);
         fail("the handshake timed out");
     }
-    else if (endpoint->isEstablished() && !hasOpened()) {
+    else if (endpoint->isEstablished() && !hasOpened() && !openTimer.isSet()) {
         recordHandshake();
-        open();
+        openAtNextPoll();
     }
+}
+
+void OpenVpnConnection::openAtNextPoll()
+{
+    if (role == protocol::Role::Server || shared.pollInterval == 0)
+        open();
+    else
+        openTimer.setAfter(shared.pollInterval - fmod(simTime() - startedAt, shared.pollInterval));
 }
 
 void OpenVpnConnection::recordHandshake()
@@ -139,9 +148,8 @@ void OpenVpnConnection::recordHandshake()
 
 void OpenVpnConnection::write(const openvpn::Packet& packet, const ChunkPtr& data)
 {
-    constexpr int LENGTH_FIELD = 2;
     const auto chunk = makeShared<OpenVpnPacket>();
-    chunk->setChunkLength(B(packet.wireBytes + (overStream ? LENGTH_FIELD : 0)));
+    chunk->setChunkLength(B(packet.wireBytes + (overStream ? openvpn::LENGTH_FIELD_BYTES : 0)));
     chunk->packet = packet;
     chunk->packet.sender = role;
     chunk->setData(data);

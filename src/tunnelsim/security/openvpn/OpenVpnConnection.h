@@ -16,8 +16,7 @@ class OpenVpnConnection : public StackedConnection {
     struct Shared {
         SecurityLayer *module = nullptr;
         protocol::openvpn::Settings settings;
-        /// The data that fits `mssfix`, or 0.
-        int packetBytes = 0;
+        simtime_t pollInterval;
         Work work;
         Algorithms operations;
     };
@@ -38,6 +37,7 @@ class OpenVpnConnection : public StackedConnection {
     void onTimeout();
     void update();
     void recordHandshake();
+    void openAtNextPoll();
     void write(const protocol::openvpn::Packet& packet, const ChunkPtr& data = nullptr);
 
     Shared& shared;
@@ -48,6 +48,7 @@ class OpenVpnConnection : public StackedConnection {
     std::optional<protocol::openvpn::Endpoint> endpoint;
     TlsWork tlsWork;
     Timer timer;
+    Timer openTimer;
     simtime_t startedAt;
     RecordReader<OpenVpnPacket> reader;
     bool heardPeer = false;

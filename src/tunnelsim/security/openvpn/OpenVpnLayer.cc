@@ -12,6 +12,7 @@ LayerKind openVpnKind()
     kind.need = "has a format for these carriers alone";
     kind.caption = "OpenVPN";
     kind.wellKnownPort = 1194;
+    kind.suites = {"TLS_AES_256_GCM_SHA384"};
     return kind;
 }
 

@@ -2,9 +2,9 @@
 
 #include "tunnelsim/carrier/tcp/inet/TcpOptions.h"
 #include "tunnelsim/common/Clock.h"
+#include "tunnelsim/common/SendAccount.h"
 
 #include <inet/networklayer/common/NetworkInterface.h>
-#include <inet/queueing/contract/IPacketQueue.h>
 
 namespace tunnelsim {
 
@@ -49,8 +49,7 @@ void TcpLifecycle::prepareSyn()
                             interface->getMtu(), protocol::MIN_MSS + IP_AND_TCP_HEADERS);
     const int fits = interface != nullptr ? interface->getMtu() - IP_AND_TCP_HEADERS : SAFE_MSS;
     state->snd_mss = std::min<uint32_t>(state->snd_mss, fits);
-    interfaceHasQueue =
-        interface != nullptr && dynamic_cast<queueing::IPacketQueue *>(interface->getSubmodule("queue")) != nullptr;
+    interfaceHasQueue = interface != nullptr && keepsCharges(*interface);
 }
 
 void TcpLifecycle::startSynRexmitTimer()

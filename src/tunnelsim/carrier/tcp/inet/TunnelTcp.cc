@@ -1,13 +1,10 @@
 #include "tunnelsim/carrier/tcp/inet/TunnelTcp.h"
 
-#include "tunnelsim/carrier/tcp/QueuedSegmentTag_m.h"
 #include "tunnelsim/carrier/tcp/TcpProfile.h"
 #include "tunnelsim/carrier/tcp/inet/TunnelTcpConnection.h"
 #include "tunnelsim/common/Parameters.h"
 
-#include <inet/common/ModuleAccess.h>
 #include <inet/common/ProtocolTag_m.h>
-#include <inet/common/Simsignals.h>
 #include <inet/common/socket/SocketTag_m.h>
 #include <inet/networklayer/contract/IRoutingTable.h>
 #include <inet/networklayer/ipv4/IcmpHeader.h>
@@ -27,10 +24,6 @@ void TunnelTcp::initialize(int stage)
     intInRange(par("mss"), protocol::MIN_MSS, 65495);
     intInRange(par("advertisedWindow"), protocol::MIN_MSS, TCP_MAX_WIN << 14);
     refuseUnusedParameters();
-    if (par("interfaceBackPressure")) {
-        getContainingNode(this)->subscribe(packetPulledSignal, this);
-        getContainingNode(this)->subscribe(packetDroppedSignal, this);
-    }
 }
 
 // These configure INET's own sender. Ignoring them would pass off the same results as different ones.
@@ -130,15 +123,6 @@ void TunnelTcp::handleIcmp(Packet *packet)
         tcpConnMap.find({ip->getSrcAddress(), ip->getDestAddress(), quoted->getSrcPort(), quoted->getDestPort()});
     if (it != tcpConnMap.end())
         static_cast<TunnelTcpConnection *>(it->second)->onPathMtu(tooBig->getMtu());
-}
-
-void TunnelTcp::receiveSignal(cComponent * /*source*/, simsignal_t /*signal*/, cObject *object, cObject * /*details*/)
-{
-    auto *packet = dynamic_cast<Packet *>(object);
-    if (packet == nullptr || packet->findTag<QueuedSegmentTag>() == nullptr)
-        return;
-    if (TunnelTcpConnection *connection = findConnection(packet->removeTag<QueuedSegmentTag>()->getSocketId()))
-        connection->onSegmentLeftHost();
 }
 
 } // namespace tunnelsim

@@ -14,9 +14,8 @@ namespace tunnelsim {
 
 class TunnelTcpConnection;
 
-/// Creates TunnelTcpConnections, and brings them what concerns the whole host: the profile, routes, ICMP, and
-/// news of the interface queues.
-class TunnelTcp : public WithShortcuts<tcp::Tcp>, public IHostTcp, public cListener {
+/// Creates TunnelTcpConnections, and brings them what concerns the whole host: the profile, routes and ICMP.
+class TunnelTcp : public WithShortcuts<tcp::Tcp>, public IHostTcp {
   public:
     const protocol::TcpSettings& settings() const { return profile; }
     tcp::TcpConnection *createConnection(int socketId) override;
@@ -29,8 +28,6 @@ class TunnelTcp : public WithShortcuts<tcp::Tcp>, public IHostTcp, public cListe
 
     tcp::TcpSendQueue *createSendQueue() override;
     tcp::TcpReceiveQueue *createReceiveQueue() override;
-    void receiveSignal(cComponent *source, simsignal_t signal, cObject *object, cObject *details) override;
-    using cListener::receiveSignal;
 
   protected:
     void initialize(int stage) override;

@@ -1,6 +1,5 @@
 #include "tunnelsim/carrier/tcp/inet/TunnelTcpConnection.h"
 
-#include "tunnelsim/carrier/tcp/QueuedSegmentTag_m.h"
 #include "tunnelsim/carrier/tcp/SenderReport.h"
 #include "tunnelsim/carrier/tcp/inet/TcpOptions.h"
 #include "tunnelsim/common/Clock.h"
@@ -206,8 +205,6 @@ void TunnelTcpConnection::onPathMtu(int mtu)
 
 void TunnelTcpConnection::onSegmentLeftHost()
 {
-    // IP copies the mark to each fragment.
-    queuedSegments = std::max(queuedSegments - 1, 0);
     if (sender->waitsForInterface()) {
         Enter_Method_Silent();
         transmit();
@@ -262,7 +259,6 @@ void TunnelTcpConnection::onDecision(Decision decision)
 {
     EV_INFO << "TCP to " << remoteAddr << ":" << remotePort << ": " << describeDecision(decision, *sender) << "\n";
     if (decision == Decision::Timeout) {
-        queuedSegments = 0; // in case a segment vanished without a signal
         emit(NUM_RTOS_SIGNAL, sender->timeouts());
         emitSenderState(*this, *sender);
     }
@@ -281,7 +277,7 @@ void TunnelTcpConnection::transmit()
     const protocol::Time now = protocolTime();
     const auto outlet = [&] {
         return protocol::TcpSender::Outlet{headers().sackBytes(sackReporter, sender->segmentSize() - 1),
-                                           queuedSegments};
+                                           static_cast<int>(queuedSegments.held())};
     };
     while (const std::optional<Segment> segment = sender->poll(now, outlet())) {
         state->snd_nxt = state->snd_max = headers().sequenceNumberOf(sender->stream().sent());
@@ -303,10 +299,8 @@ void TunnelTcpConnection::sendSegmentAt(int64_t offset, int64_t payloadBytes, bo
                                        : new Packet(fin ? "FIN" : "TcpAck");
     if (dontFragment)
         segment->addTag<FragmentationReq>()->setDontFragment(true);
-    if (countsQueuedSegments && payloadBytes > 0) {
-        segment->addTag<QueuedSegmentTag>()->setSocketId(socketId);
-        queuedSegments++;
-    }
+    if (countsQueuedSegments && payloadBytes > 0)
+        queuedSegments.charge(*segment, 1);
     ackPolicy->onSent(protocolTime(), payloadBytes > 0);
     handToIp(segment, header);
 }

@@ -7,6 +7,7 @@
 #include "tunnelsim/carrier/tcp/inet/TcpLifecycle.h"
 #include "tunnelsim/carrier/tcp/rules/AckPolicy.h"
 #include "tunnelsim/carrier/tcp/rules/KeepAlive.h"
+#include "tunnelsim/common/SendAccount.h"
 
 namespace tunnelsim {
 
@@ -67,7 +68,7 @@ class TunnelTcpConnection : public TcpLifecycle, public ITcpStream {
 
     bool dontFragment = false;
     bool countsQueuedSegments = false;
-    int queuedSegments = 0;
+    SendAccount queuedSegments{[this] { onSegmentLeftHost(); }};
 };
 
 } // namespace tunnelsim

@@ -286,7 +286,7 @@ void Endpoint::sendFlight(Handshake& from)
     // RFC 6347, section 4.1.1.1: silence may mean that the datagrams are too large for the path.
     const bool backsOff = settings.heartbeat.discoversPathMtu && from.transmissions() >= 2;
     const int size = std::max(backsOff ? std::min(mtu, SAFE_MTU) : mtu, leastMtu(settings));
-    std::vector<Datagram> flight = from.takeDatagrams(size - IP_AND_UDP_BYTES);
+    std::vector<Datagram> flight = from.takeDatagrams(std::min(size, settings.flightMtu) - IP_AND_UDP_BYTES);
     if (!flight.empty() && from.transmissions() > 1)
         events.push_back({Kind::FlightRepeated});
     for (Datagram& datagram : flight) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "tunnelsim/security/dtls/rules/DtlsRecord.h"
+
+#include <limits>
 #include <optional>
 
 namespace tunnelsim::protocol::dtls {
@@ -37,6 +39,8 @@ struct Settings {
     HeartbeatSettings heartbeat;
     bool mobility = false;
     int replayWindow = 64;
+    /// The longest IP packet of a handshake, where that is less than the MTU.
+    int flightMtu = std::numeric_limits<int>::max();
     /// 2 goes on accepting the previous epoch once a handshake is complete.
     int acceptedEpochs = 1;
     std::optional<ReliableSettings> reliable{};

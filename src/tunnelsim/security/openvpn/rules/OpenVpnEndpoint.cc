@@ -6,6 +6,7 @@ namespace {
 // Key method 2: random material, the options and the peer's description, as long as OpenVPN 2.6's usually are.
 constexpr int CLIENT_KEY_MESSAGE_BYTES = 310;
 constexpr int SERVER_KEY_MESSAGE_BYTES = 262;
+constexpr int TICKET_MESSAGE_BYTES = 57;
 constexpr int EXIT_MESSAGE_BYTES = 17;
 } // namespace
 
@@ -45,7 +46,24 @@ bool Endpoint::receive(const Packet& packet)
 void Endpoint::onRecord(const Record& record)
 {
     handled.push_back({record, false});
-    established = tls->receive(record) || established;
+    const bool wasInHandshake = !tls->isEstablished();
+    Record taken = record;
+    const bool isStub = record.content == Content::NewSessionTicket && !settings.tls.sessionTickets;
+    if (isStub)
+        taken.content = Content::ApplicationData;
+    established = (tls->receive(taken) && !isStub) || established;
+    if (wasInHandshake && tls->isEstablished() && role == Role::Server && settings.tls.suite->isTls13() &&
+        !settings.tls.sessionTickets)
+        sendTicketStubs();
+}
+
+// With tickets off, OpenSSL's TLS 1.3 still sends two that only name the session. To TlsEndpoint they are data.
+void Endpoint::sendTicketStubs()
+{
+    std::vector<Record> stubs{tls->protect(TICKET_MESSAGE_BYTES), tls->protect(TICKET_MESSAGE_BYTES)};
+    for (Record& stub : stubs)
+        stub.content = Content::NewSessionTicket;
+    send(stubs);
 }
 
 void Endpoint::send(const std::vector<Record>& records)

@@ -46,6 +46,7 @@ class Endpoint {
 
   private:
     void onRecord(const Record& record);
+    void sendTicketStubs();
     void send(const std::vector<Record>& records);
 
     Role role;

@@ -3,7 +3,12 @@
 #include "tunnelsim/protocol/PacketCrypto.h"
 #include "tunnelsim/security/tls/rules/TlsEndpoint.h"
 
+#include <optional>
+
 namespace tunnelsim::protocol::openvpn {
+
+/// Before each packet in a byte stream.
+constexpr int LENGTH_FIELD_BYTES = 2;
 
 enum class Opcode { HardReset, Control, Ack, Data, Exit };
 
@@ -48,6 +53,20 @@ inline int payloadThatFits(const PacketCrypto& crypto, int packetBytes)
     while (bytes > 0 && dataPacketBytes(crypto, bytes) > packetBytes)
         bytes--;
     return bytes;
+}
+
+/// The MSS that --mssfix leaves in a SYN, so that a segment makes an IP packet of at most `mssfix` bytes. Without that
+/// option it is 1492, unless the user has chosen the device's MTU.
+inline int fixedMss(const PacketCrypto& crypto, bool overStream, int deviceMtu, std::optional<int> mssfix)
+{
+    constexpr int IP_AND_TCP = 40;
+    constexpr int IP_AND_UDP = 28;
+    constexpr int USUAL_MTU = 1500;
+    constexpr int USUAL_MSSFIX = 1492;
+    if (!mssfix && deviceMtu != USUAL_MTU)
+        return deviceMtu - IP_AND_TCP;
+    const int around = overStream ? IP_AND_TCP + LENGTH_FIELD_BYTES : IP_AND_UDP;
+    return payloadThatFits(crypto, mssfix.value_or(USUAL_MSSFIX) - around) - IP_AND_TCP;
 }
 
 } // namespace tunnelsim::protocol::openvpn
