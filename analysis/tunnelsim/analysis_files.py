@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tunnelsim.study.description import CurveFigure, HeatMap, Where
+from tunnelsim.study.description import HeatMap, LineFigure, Where
 from tunnelsim.study.study import Study, built_in_studies
 
 _SCRIPT = 'import sys\nsys.path.append("..")\nimport study_chart\nstudy_chart.draw()\n'
@@ -48,7 +48,7 @@ def _charted(study: Study) -> dict[str, tuple[str, Where]]:
     variables = study.ini.variables(study.configs(full=False)[0])
     charted: dict[str, tuple[str, Where]] = {}
     for figure in study.description.figures:
-        if not isinstance(figure, CurveFigure) and figure.x in variables:
+        if isinstance(figure, LineFigure | HeatMap) and figure.x in variables:
             for column in [figure.value] if isinstance(figure, HeatMap) else figure.y:
                 if column in plain:
                     charted.setdefault(column, (figure.x, figure.where))

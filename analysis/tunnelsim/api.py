@@ -10,6 +10,7 @@ import pandas as pd
 
 from tunnelsim.common.errors import UserError, did_you_mean
 from tunnelsim.common.paths import REFERENCE_RESULTS, RESULTS
+from tunnelsim.results.measured import MEASURED_FILE, is_measured_table, read_measured_table
 from tunnelsim.results.store import load_results, results_folder
 from tunnelsim.results.tables import summarize as _summarize
 from tunnelsim.results.tables import with_booleans
@@ -22,7 +23,7 @@ def load(
     table: str = "runs",
     stored: bool = False,
 ) -> pd.DataFrame:
-    """A study's runs, one row each, or with `table` one of its curves. `attrs` has the manifest.
+    """A study's runs, one row each, or with `table` one of its curves or "measured". `attrs` has the manifest.
 
     `study` and `out` are as `tunnelsim run` took them; or `study` is the folder that has runs.csv. With `stored`, the
     results are those that came with tunnelsim.
@@ -30,8 +31,14 @@ def load(
     if stored and out is not None:
         raise UserError("Give `out` or `stored`, not both.")
     folder = Path(study).expanduser()
-    if out is not None or stored or not (folder / "manifest.json").is_file():
+    if (
+        out is not None
+        or stored
+        or not ((folder / "manifest.json").is_file() or is_measured_table(folder / MEASURED_FILE))
+    ):
         folder = results_folder(os.fspath(study), REFERENCE_RESULTS if stored else Path(out or RESULTS).expanduser())
+    if table == "measured" and is_measured_table(folder / MEASURED_FILE):  # the study need not have been simulated
+        return with_booleans(read_measured_table(folder / MEASURED_FILE))
     results = load_results(folder)
     for doubt in results.doubts:
         warnings.warn(f"{results.manifest.study}: {doubt}", stacklevel=2)

@@ -19,7 +19,9 @@ from tunnelsim.measure.campaign import FAILURES_FILE, measure_study, repeat_meas
 from tunnelsim.measure.kernel import build_kernel, kernel_file
 from tunnelsim.measure.refusals import describe_refusals
 from tunnelsim.measure.survey import Survey, survey_plan
-from tunnelsim.results.store import MEASURED_FILE
+from tunnelsim.report.errors import hold_against_reality
+from tunnelsim.results.measured import MEASURED_FILE
+from tunnelsim.results.store import load_results
 from tunnelsim.run.cluster.options import ClusterOptions, seconds
 from tunnelsim.run.executor import Executor
 from tunnelsim.run.repeating import named_run
@@ -116,4 +118,12 @@ def _measure_plan(plan: Plan, survey: Survey, out: Path, executor: Executor, tim
     if summary.measured or summary.reused:
         console.print(f"Wrote {folder / MEASURED_FILE}: {summary.measured} runs measured, {summary.reused} reused")
     sweeping.print_failures(plan.study, summary.failures, len(plan.runs), folder / FAILURES_FILE)
+    if (folder / "manifest.json").exists():
+        _print_errors(plan, folder)
     return not summary.failures
+
+
+def _print_errors(plan: Plan, folder: Path) -> None:
+    reality = hold_against_reality(plan.study, load_results(folder))
+    for errors in reality.errors if reality else []:
+        console.print(f"  {errors}")

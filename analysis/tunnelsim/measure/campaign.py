@@ -21,7 +21,8 @@ from tunnelsim.measure.packages import Tool, require_installed
 from tunnelsim.measure.survey import Survey
 from tunnelsim.measure.translation import Translation
 from tunnelsim.results.csvfiles import write_table
-from tunnelsim.results.store import MEASURED_FILE
+from tunnelsim.results.integrity import row_texts
+from tunnelsim.results.measured import MEASURED_FILE, SETTINGS_COLUMN, is_measured_table, read_measured_table
 from tunnelsim.results.tables import compute_column, factors_of
 from tunnelsim.run.cache import open_cache
 from tunnelsim.run.executor import Executor
@@ -31,6 +32,7 @@ from tunnelsim.run.sweep import Failure, Listener, Sweep
 from tunnelsim.run.tabulation import table_of
 from tunnelsim.simulator.opp_run import LOG
 from tunnelsim.simulator.result_files import Scalars
+from tunnelsim.study.identity import settings_digest
 from tunnelsim.study.plan import Plan, Run
 
 FAILURES_FILE = "failed-measurements.txt"
@@ -60,14 +62,19 @@ def measure_study(
     """The survey must have translated all of the plan's runs, and the kernel must have been built."""
     folder, engine = out.resolve() / plan.study.name, _RealLinux(survey, timeout_s)
     runs = [engine.keyed(run) for run in plan.runs]
+    if "measured" in plan.study.description.curves or (
+        (file := folder / MEASURED_FILE).exists() and not is_measured_table(file)
+    ):
+        raise UserError(
+            f"{folder / MEASURED_FILE} is a curve's table or one of your own. Rename it, or give another --out."
+        )
     with open_cache(folder, listener.say, _CACHE) as cache:
         try:
             sweep = Sweep(replace(plan, runs=runs), cache, listener)
             sweep.run_missing(engine, executor)
             failures = sweep.failures(lambda run: repeat_command("measure", plan, run, out, timeout_s))
             if sweep.metrics:
-                write_table(cache.scratch / MEASURED_FILE, _table(plan, survey, sweep))
-                (cache.scratch / MEASURED_FILE).replace(folder / MEASURED_FILE)
+                _store(_table(plan, survey, sweep), folder / MEASURED_FILE, cache.scratch, listener)
             (folder / FAILURES_FILE).unlink(missing_ok=True)
             if failures:
                 (folder / FAILURES_FILE).write_text("".join(f"{failure}\n" for failure in failures), encoding="utf-8")
@@ -139,6 +146,19 @@ def _versions(translation: Translation) -> dict[str, str]:
     return _kernel_version() | {column: value for tool in tools for column, value in tool.version.items()}
 
 
+def _store(table: pd.DataFrame, file: Path, scratch: Path, listener: Listener) -> None:
+    write_table(scratch / file.name, table)
+    with suppress(UserError):  # there is no earlier table, or a damaged one
+        before, after = read_measured_table(file), read_measured_table(scratch / file.name)
+        shared = [name for name in before.columns[: list(before.columns).index("repetition") + 1] if name in after]
+        kept = set(row_texts(after[[*shared, SETTINGS_COLUMN]]))
+        if lost := sum(row not in kept for row in row_texts(before[[*shared, SETTINGS_COLUMN]])):
+            listener.say(
+                f"{lost} earlier rows leave {file.name}. The command that measured them has them back from the cache."
+            )
+    (scratch / file.name).replace(file)
+
+
 def _table(plan: Plan, survey: Survey, sweep: Sweep) -> pd.DataFrame:
     finished = [run for run in sweep.plan.runs if run.key in sweep.metrics]
     table = table_of(plan.study, finished, plan.variables, sweep.metrics)
@@ -146,4 +166,7 @@ def _table(plan: Plan, survey: Survey, sweep: Sweep) -> pd.DataFrame:
         with suppress(UserError):  # its formula needs a column that only the model has
             table[name] = compute_column(table, column, factors_of(plan.study, table, plan.variables))
     versions = pd.DataFrame([_versions(survey.translated[run.file_stem]) for run in finished])
-    return table.join(versions[[name for name in versions if name not in table]])
+    digests = {config: settings_digest(ini, config) for config, ini in plan.inis.items()}
+    return table.assign(
+        **{str(name): values for name, values in versions.items()}, **{SETTINGS_COLUMN: table["config"].map(digests)}
+    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import pandas as pd
@@ -35,7 +35,7 @@ class Verdict(Enum):
 
 @dataclass(frozen=True)
 class Judgement:
-    """One claim at one point."""
+    """One claim at one point. A half width is that of a mean's 95% interval."""
 
     claim: Claim
     point: Where
@@ -44,6 +44,7 @@ class Judgement:
     half_width: float
     verdict: Verdict
     cause: str | None = None
+    expected_half_width: float = math.nan
 
     @property
     def where(self) -> str:
@@ -92,8 +93,9 @@ def _check(study: Study, claim: Claim, results: Results) -> list[Judgement]:
         # A variable that the claim does not know, such as one added by --set, must not be averaged away.
         factors = factors_of(study, runs, results.manifest.variables)
         unknown = [name for name in factors if name not in claim.where | point and runs[name].nunique() > 1]
-        for extra in combinations(runs, unknown):
-            judgements.append(_judge(claim, point | extra, measured, results))
+        judged = [_judge(claim, point | extra, measured, results) for extra in combinations(runs, unknown)]
+        # A table need not have every point that was simulated, but it must have one.
+        judgements += [entry for entry in judged if not math.isnan(entry.expected)] or judged
     return judgements
 
 
@@ -112,9 +114,19 @@ def _points(claim: Claim, measured: pd.DataFrame | None, runs: pd.DataFrame) -> 
 
 
 def _judge(claim: Claim, point: Where, measured: pd.DataFrame | None, results: Results) -> Judgement:
-    expected = math.nan if claim.expected is None else claim.expected
-    if measured is not None:
-        expected = estimate(select(measured, point)[claim.metric]).mean
+    if measured is None:
+        return _judge_against(math.nan if claim.expected is None else claim.expected, claim, point, results)
+    runs = select(results.runs, claim.where | point)
+    # The runs' other variables choose among the table's rows too.
+    values = {name: runs[name].iloc[0] for name in results.manifest.variables if runs[name].nunique() == 1}
+    rows = select(measured, values | point)
+    if rows.empty and results.manifest.partial:
+        return Judgement(claim, point, math.nan, math.nan, math.nan, Verdict.NOT_RUN)
+    target = estimate(rows[claim.metric])
+    return replace(_judge_against(target.mean, claim, point, results), expected_half_width=target.half_width)
+
+
+def _judge_against(expected: float, claim: Claim, point: Where, results: Results) -> Judgement:
     where = claim.where | point
     samples = [_values(results.runs, where, claim.metric)]
     if claim.baseline is not None:

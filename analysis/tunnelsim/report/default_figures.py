@@ -7,11 +7,12 @@ import re
 import pandas as pd
 
 from tunnelsim.results.store import Results
-from tunnelsim.study.description import AnyFigure, CurveFigure, LineFigure
+from tunnelsim.study.description import AgreementFigure, AnyFigure, CurveFigure, LineFigure
 from tunnelsim.study.study import Study
 
 _MOST_PANELS = 4
 _WIDE_RANGE = 50
+_AGREEING = ("goodput_mbps", "loaded_rtt_ms")
 
 
 def default_figures(study: Study, results: Results) -> list[AnyFigure]:
@@ -46,6 +47,9 @@ def default_figures(study: Study, results: Results) -> list[AnyFigure]:
         figures.append(
             LineFigure(kind="lines", name=_file_name(metric), caption=caption, where=where, x="config", y=[metric])
         )
+    if results.measured is not None and (both := [name for name in _AGREEING if name in metrics]):
+        caption = "The simulated means against those of real Linux."
+        figures.append(AgreementFigure(kind="agreement", name="against-measured", caption=caption, y=both))
     return figures
 
 

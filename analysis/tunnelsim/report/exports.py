@@ -44,6 +44,12 @@ def export_curves(points: pd.DataFrame, variables: list[str], curve: Curve, stem
     write_table(Path(f"{stem}.csv"), pd.concat(series)[[*variables, curve.x, curve.y]])
 
 
+def export_comparison(points: dict[str, pd.DataFrame], stem: Path) -> None:
+    """For each metric, its table from `compare`."""
+    table = pd.concat(points, names=["metric"]).reset_index("metric")
+    write_table(Path(f"{stem}.csv"), table)
+
+
 def export_claims(judgements: list[Judgement], stem: Path) -> None:
     """Those that the runs cover."""
     heading = ["Claim", "Kind", "At", "Expected", "Simulated", "Verdict"]

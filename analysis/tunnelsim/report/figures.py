@@ -15,15 +15,18 @@ from matplotlib.figure import Figure
 from tunnelsim.common.digests import digest_of
 from tunnelsim.common.errors import UserError
 from tunnelsim.report.default_figures import default_figures
-from tunnelsim.report.exports import export_curves, export_means
+from tunnelsim.report.errors import errors_of
+from tunnelsim.report.exports import export_comparison, export_curves, export_means
+from tunnelsim.report.plots.agreement import draw_agreement
 from tunnelsim.report.plots.curves import draw_curves
 from tunnelsim.report.plots.heatmap import draw_heat_map
 from tunnelsim.report.plots.lines import draw_lines
 from tunnelsim.report.plots.style import STYLE
+from tunnelsim.results.comparison import at_points_of, compare, measurements_of
 from tunnelsim.results.manifest import Manifest
 from tunnelsim.results.store import Results
 from tunnelsim.results.tables import as_numbers, combinations, describe, factors_of, format_value, select
-from tunnelsim.study.description import AnyFigure, CurveFigure, HeatMap, LineFigure, Where
+from tunnelsim.study.description import AgreementFigure, AnyFigure, CurveFigure, HeatMap, LineFigure, Where
 from tunnelsim.study.study import Study
 
 FORMATS = ("pdf", "png", "svg")
@@ -46,43 +49,79 @@ def draw_figures(study: Study, results: Results, folder: Path) -> list[Drawing]:
     folder.mkdir(parents=True, exist_ok=True)
     specs = study.description.figures or default_figures(study, results)
     _remove_earlier(folder, [spec.name for spec in specs])
+    measurements = measurements_of(study, results)
     drawings = []
     for spec in specs:
         stem = folder / spec.name
         runs = _runs_for(study, spec, results)
         if runs.empty:
             continue
-        shown = _variables_of(spec)
-        factors = factors_of(study, runs, results.manifest.variables)
-        others = [name for name in factors if name not in shown and runs[name].notna().any()]
-        # What varies without a place in the figure gets one. Averaging over it would draw a curve that no run has.
-        varying = [name for name in others if runs[name].nunique() > 1]
-        # A section that lacks such a variable would drop out of the figure.
-        runs = runs.assign(**{name: _as_words(runs[name]) for name in varying if runs[name].hasnans})
-        fixed: Where = {name: runs[name].dropna().iloc[0] for name in others if name not in varying}
-        unplaced = varying if study.description.figures else _not_given_by_x(spec, runs, varying)
-        missing = _missing_note(spec, results.manifest)
+        measured = runs.iloc[:0]
+        if measurements and not isinstance(spec, CurveFigure):
+            measured = at_points_of(runs, measurements.table, study, results)
         with matplotlib.rc_context(STYLE):
-            if isinstance(spec, LineFigure):
-                figure = draw_lines(study, spec, runs, unplaced, fixed)
-            elif isinstance(spec, CurveFigure):
-                figure = draw_curves(study, spec, runs, unplaced)
+            if isinstance(spec, AgreementFigure):
+                notes = _draw_agreement(study, spec, results.manifest, runs, measured, stem)
             else:
-                figure = draw_heat_map(study, spec, runs, unplaced)
-            # The file travels without the report.
-            changes = f"Changed: {'; '.join(results.manifest.changes)}" if results.manifest.changes else ""
-            if remarks := "\n".join(filter(None, (missing, changes))):
-                figure.text(0, 0, remarks, size=6, va="top", wrap=True, color="#b3001b" if missing else "black")
-            _save(figure, stem)
-        placed = list(dict.fromkeys([*filter(None, shown), *varying]))
-        if isinstance(spec, CurveFigure):
-            export_curves(runs, placed, study.description.curves[spec.curve], stem)
-        else:
-            export_means(study, runs, placed, _metrics_of(spec), stem)
-        drawings.append(Drawing(spec.caption, f"{_notes(spec, runs, fixed, placed)} {missing}".strip(), stem))
+                notes = _draw_means(study, spec, results.manifest, runs, measured, stem)
+        if notes is not None:
+            factors = factors_of(study, runs, results.manifest.variables)
+            errors = errors_of(study, runs, measured, factors, _metrics_of(spec))
+            sentences = [notes, *map(str, errors), _missing_note(spec, results.manifest)]
+            drawings.append(Drawing(spec.caption, " ".join(filter(None, sentences)), stem))
     with (folder / _INDEX).open("a", encoding="utf-8") as index:
         index.write(_origin(study, results))
     return drawings
+
+
+def _draw_means(
+    study: Study,
+    spec: LineFigure | HeatMap | CurveFigure,
+    manifest: Manifest,
+    runs: pd.DataFrame,
+    measured: pd.DataFrame,
+    stem: Path,
+) -> str:
+    """Returns the notes."""
+    shown = _variables_of(spec)
+    factors = factors_of(study, runs, manifest.variables)
+    others = [name for name in factors if name not in shown and runs[name].notna().any()]
+    # What varies without a place in the figure gets one. Averaging over it would draw a curve that no run has.
+    varying = [name for name in others if runs[name].nunique() > 1]
+    # A section that lacks such a variable would drop out of the figure.
+    lacked = [name for name in varying if runs[name].hasnans]
+    runs, measured = (table.assign(**{name: _as_words(table[name]) for name in lacked}) for table in (runs, measured))
+    fixed: Where = {name: runs[name].dropna().iloc[0] for name in others if name not in varying}
+    unplaced = varying if study.description.figures else _not_given_by_x(spec, runs, varying)
+    if isinstance(spec, LineFigure):
+        figure = draw_lines(study, spec, runs, measured, unplaced, fixed)
+    elif isinstance(spec, CurveFigure):
+        figure = draw_curves(study, spec, runs, unplaced)
+    else:
+        figure = draw_heat_map(study, spec, runs, unplaced)
+    _save(figure, spec, manifest, stem)
+    placed = list(dict.fromkeys([*filter(None, shown), *varying]))
+    if isinstance(spec, CurveFigure):
+        export_curves(runs, placed, study.description.curves[spec.curve], stem)
+    else:
+        export_means(study, runs, placed, _metrics_of(spec), stem)
+    return _notes(spec, runs, fixed, placed)
+
+
+def _draw_agreement(
+    study: Study, spec: AgreementFigure, manifest: Manifest, runs: pd.DataFrame, measured: pd.DataFrame, stem: Path
+) -> str | None:
+    """Returns the notes, or None if nothing has been measured at these runs' points."""
+    factors = factors_of(study, runs, manifest.variables)
+    variables = list(dict.fromkeys([*factors, *filter(None, _variables_of(spec))]))
+    compared = {metric: compare(runs, measured, variables, metric) for metric in spec.y}
+    positive = {metric: table[(table[["simulated", "measured"]] > 0).all(axis=1)] for metric, table in compared.items()}
+    if not (points := {metric: table for metric, table in positive.items() if not table.empty}):
+        return None
+    _save(draw_agreement(study, spec, points), spec, manifest, stem)
+    export_comparison(compared, stem)
+    hidden = sum(map(len, compared.values())) - sum(map(len, points.values()))
+    return "Means of each point, with 95% intervals." + f" {hidden} means of 0 or less are left out." * (hidden > 0)
 
 
 def are_current(study: Study, results: Results, folder: Path) -> bool:
@@ -92,11 +131,17 @@ def are_current(study: Study, results: Results, folder: Path) -> bool:
 
 
 def _origin(study: Study, results: Results) -> str:
-    return f"# {digest_of([study.description.model_dump_json(), results.manifest.model_dump_json()])}\n"
+    measured = "" if results.measured is None else results.measured.to_csv()
+    return f"# {digest_of([study.description.model_dump_json(), results.manifest.model_dump_json(), measured])}\n"
 
 
-def _save(figure: Figure, stem: Path) -> None:
-    """Laying a figure out takes most of the time, and savefig would do it twice for each format."""
+def _save(figure: Figure, spec: AnyFigure, manifest: Manifest, stem: Path) -> None:
+    # The file travels without the report.
+    missing = _missing_note(spec, manifest)
+    changes = f"Changed: {'; '.join(manifest.changes)}" if manifest.changes else ""
+    if remarks := "\n".join(filter(None, (missing, changes))):
+        figure.text(0, 0, remarks, size=6, va="top", wrap=True, color="#b3001b" if missing else "black")
+    # Laying a figure out takes most of the time, and savefig would do it twice for each format.
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
     box = figure.get_tightbbox().padded(0.1)
@@ -139,7 +184,9 @@ def _variables_of(spec: AnyFigure) -> list[str | None]:
 
 
 def _metrics_of(spec: AnyFigure) -> list[str]:
-    return spec.y if isinstance(spec, LineFigure) else [spec.value] if isinstance(spec, HeatMap) else []
+    return (
+        spec.y if isinstance(spec, LineFigure | AgreementFigure) else [spec.value] if isinstance(spec, HeatMap) else []
+    )
 
 
 def _runs_for(study: Study, spec: AnyFigure, results: Results) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tunnelsim.report.claims import Judgement, Verdict, check_claims
+from tunnelsim.report.errors import Reality, hold_against_reality
 from tunnelsim.report.exports import export_claims
 from tunnelsim.report.figures import CLAIMS_TABLE, Drawing, draw_figures
 from tunnelsim.report.scorecard import HEADINGS, by_claim, count_verdicts, score_kinds, worst_points
@@ -26,6 +27,7 @@ class _Section:
     results: Results
     drawings: list[Drawing]
     judgements: list[Judgement]
+    reality: Reality | None
 
 
 def write_report(tables: Path, out: Path, jobs: int = 1) -> Path:
@@ -58,7 +60,7 @@ def _section(folder: Path, out: Path) -> _Section:
     drawings = draw_figures(study, results, out / folder.name / "figures")
     judgements = check_claims(study, results)
     export_claims(judgements, out / folder.name / "figures" / CLAIMS_TABLE)
-    return _Section(study, results, drawings, judgements)
+    return _Section(study, results, drawings, judgements, hold_against_reality(study, results))
 
 
 def _inline_svg(stem: Path) -> str:

@@ -44,6 +44,7 @@ class Manifest(_Versioned):
     profile: str | None = None
     sources: dict[str, str] = {}
     missing: list[dict[str, str]] = []
+    settings: dict[str, str] = {}
     escaped: bool = False
     tables: dict[str, TableRecord] = {}
 

@@ -15,24 +15,25 @@ from tunnelsim.common.paths import IS_CHECKOUT, ROOT
 from tunnelsim.results.csvfiles import read_table, unescape, with_texts, write_table
 from tunnelsim.results.integrity import inspect_tables, record_of
 from tunnelsim.results.manifest import Manifest, read_manifest
+from tunnelsim.results.measured import MEASURED_FILE, is_measured_table, read_measured_table
 from tunnelsim.results.tables import format_value
 from tunnelsim.study.description import Description
 from tunnelsim.study.study import Study, find_study
 
 FAILURES_FILE = "failed-runs.txt"
-MEASURED_FILE = "measured.csv"
 OUTDATED_FILE = "outdated.txt"
 OUTDATED = "Every run of the latest sweep failed. These are the results of an earlier one."
 
 
 @dataclass(frozen=True)
 class Results:
-    """One study's tables. `doubts` has a sentence for each reason not to trust them."""
+    """One study's tables. `doubts` has a sentence for each reason not to trust the simulated ones."""
 
     manifest: Manifest
     runs: pd.DataFrame
     curves: dict[str, pd.DataFrame] = field(default_factory=dict)
     doubts: list[str] = field(default_factory=list)
+    measured: pd.DataFrame | None = None
 
 
 def save_results(folder: Path, results: Results) -> None:
@@ -55,7 +56,8 @@ def load_results(folder: Path) -> Results:
     doubts = inspect_tables(folder, manifest, tables) + [OUTDATED] * (folder / OUTDATED_FILE).exists()
     for table in tables.values():
         _restore_empty_strings(table, manifest.variables)
-    return Results(manifest, tables.pop("runs"), tables, doubts)
+    measured = read_measured_table(folder / MEASURED_FILE) if is_measured_table(folder / MEASURED_FILE) else None
+    return Results(manifest, tables.pop("runs"), tables, doubts, measured)
 
 
 def _read(folder: Path, name: str, *, has_escaped_cells: bool, has_escaped_heading: bool) -> pd.DataFrame:

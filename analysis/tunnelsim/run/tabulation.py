@@ -14,6 +14,7 @@ from tunnelsim.run.cache import RunCache
 from tunnelsim.run.curves import compute_means
 from tunnelsim.simulator.result_files import ScaveReader
 from tunnelsim.study.description import PLACEHOLDER, Curve, column_pattern
+from tunnelsim.study.identity import settings_digest
 from tunnelsim.study.plan import Plan, Run
 from tunnelsim.study.study import Study
 
@@ -42,6 +43,7 @@ def tabulate(plan: Plan, metrics: dict[str, dict[str, float]], errors: dict[str,
         overrides=[str(override) for override in request.overrides],
         profile=str(request.profile) if request.profile else None,
         sources=plan.own_code.digests,
+        settings={config: settings_digest(ini, config) for config, ini in plan.inis.items()},
         repeat=request.repeat,
         partial=request.is_partial,
         failed_runs=[f"{run}: {errors[run.key]}" for run in failed],

@@ -191,7 +191,22 @@ class CurveFigure(_Figure):
     between: tuple[FiniteFloat, FiniteFloat] | None = None
 
 
-AnyFigure = LineFigure | HeatMap | CurveFigure
+class AgreementFigure(_Figure):
+    """Simulated over measured means: a panel for each metric in `y`, with its `bands_pct` around the diagonal."""
+
+    kind: Literal["agreement"]
+    y: list[str] = Field(min_length=1)
+    series: str | None = None
+    bands_pct: dict[str, list[Annotated[float, Field(gt=0, lt=100)]]] = {}
+
+    @model_validator(mode="after")
+    def _bands_are_drawn(self) -> AgreementFigure:
+        if strangers := [metric for metric in self.bands_pct if metric not in self.y]:
+            raise ValueError(f"bands_pct has {strangers[0]}, which is not in y")
+        return self
+
+
+AnyFigure = LineFigure | HeatMap | CurveFigure | AgreementFigure
 
 
 class Difference(_Strict):
@@ -267,6 +282,7 @@ class Description(_Strict):
     full: list[str] = Field(default=["Full"], min_length=1)
     open: list[str] = []
     sources: list[str] | None = None
+    measured: str | None = None
     columns: list[str] = []
     metrics: dict[str, Metric] = {}
     computed: dict[str, Computed] = {}

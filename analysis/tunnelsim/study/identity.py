@@ -9,7 +9,7 @@ from tunnelsim.common.digests import digest_of
 from tunnelsim.study.ini.inifile import IniFile
 from tunnelsim.study.ini.inireader import Entry
 from tunnelsim.study.ini.outputs import names_output
-from tunnelsim.study.ini.variables import variables_in
+from tunnelsim.study.ini.variables import find_variables, variables_in
 from tunnelsim.study.inputs import Inputs
 from tunnelsim.study.queries import ListedRun
 
@@ -28,6 +28,18 @@ class Identity:
 
     key: str
     unknown: str | None
+
+
+def settings_digest(ini: IniFile, config: str) -> str:
+    """Equal for two configurations whose runs can differ only by the values of their variables."""
+    lines = []
+    for entry in ini.entries(config):
+        value = entry.value
+        for variable, place in reversed(list(find_variables(value))):
+            value = f"{value[: place.start]}${{{variable.name or variable.values}}}{value[place.stop :]}"
+        if entry.key not in {*_WITHOUT_EFFECT, "load-libs", "ned-path"} and not entry.key.endswith("-label"):
+            lines.append(f"{entry.key}={' '.join(value.split())}")
+    return f"ini-{digest_of(lines)[:12]}"
 
 
 class RunIdentities:

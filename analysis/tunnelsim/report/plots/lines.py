@@ -28,11 +28,16 @@ _HOLLOW: dict[str, Any] = {"linestyle": "none", "markerfacecolor": "none", "alph
 _FORMULA_STYLE: dict[str, Any] = {"color": "0.55", "linewidth": 0.7, "zorder": 1}
 
 
-def draw_lines(study: Study, spec: LineFigure, runs: pd.DataFrame, unplaced: list[str], fixed: Where) -> Figure:
-    """`unplaced` variables become further series; `fixed` ones select the measurements."""
+def draw_lines(
+    study: Study, spec: LineFigure, runs: pd.DataFrame, own: pd.DataFrame, unplaced: list[str], fixed: Where
+) -> Figure:
+    """`own` are the study's measurements at the runs' points, which take the place of the figure's tables.
+
+    `unplaced` variables become further series; `fixed` ones select from those tables.
+    """
     panels = combinations(runs, [spec.columns] if spec.columns else [])
     series = combinations(runs, ([spec.series] if spec.series else []) + unplaced)
-    measured = [select(_measurements(study, spec, name), fixed) for name in spec.measured]
+    measured = [select(_measurements(study, spec, name), fixed) for name in spec.measured] if own.empty else [own]
     side_by_side = len(panels) == 1
     shape = (1, len(spec.y)) if side_by_side else (len(spec.y), len(panels))
     figure = Figure(figsize=(max(5.5, 3.1 * shape[1]), 2.6 * shape[0] + 0.6), layout="constrained")
