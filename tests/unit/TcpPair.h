@@ -28,6 +28,7 @@ inline TcpSettings classic()
     settings.lossDetection = LossDetection::DupThreshold;
     settings.reduction = Reduction::Immediate;
     settings.nagle = Nagle::Rfc896;
+    settings.segmentationOffload = settings.receiveWindowRamp = false;
     settings.tailLossProbe = settings.undo = settings.adaptiveAcks = false;
     return settings;
 }
@@ -38,9 +39,9 @@ struct TcpPair {
     using Fate = std::function<std::vector<Duration>(const TcpSender::Segment *)>;
 
     explicit TcpPair(const TcpSettings& settings, bool sack = true, int64_t window = WINDOW,
-                     const ControllerFactory& controller = controllerNamed("reno"))
-        : sender(now, settings, {MSS, window, sack, 100ms}, controller), policy(settings), sackEnabled(sack),
-          window(window)
+                     const ControllerFactory& controller = controllerNamed("reno"), bool takesBursts = false)
+        : sender(now, settings, {MSS, window, sack, 100ms, takesBursts}, controller), policy(settings),
+          sackEnabled(sack), window(window)
     {
     }
 
@@ -94,7 +95,7 @@ struct TcpPair {
         }
         if (range.start <= acknowledged && range.end > reporter.expected())
             echo = std::chrono::floor<TimestampTick>(stamp);
-        policy.onData(now, range.length(), reporter.onSegment(range), sender.roundTrip());
+        policy.onData(now, {range.length(), reporter.onSegment(range)}, sender.roundTrip());
     }
 
     void loseFirstCopyOf(int64_t offset)
@@ -117,6 +118,25 @@ struct TcpPair {
     std::multimap<Time, std::function<void()>> events;
     std::vector<std::pair<Time, TcpSender::Segment>> sent;
     int retransmissions = 0;
+};
+
+/// Makes data pass a link of 200,000 bytes a second with an endless queue, and notes the longest wait there.
+struct Bottleneck {
+    static constexpr double RATE = 200000;
+
+    explicit Bottleneck(TcpPair& pair)
+    {
+        pair.fate = [this, &pair](const TcpSender::Segment *segment) {
+            if (segment == nullptr)
+                return std::vector<Duration>{50ms};
+            longestWait = std::max(longestWait, freeAt - pair.now);
+            freeAt = std::max(freeAt, pair.now) + segment->range.length() * 5us;
+            return std::vector<Duration>{freeAt - pair.now + 50ms};
+        };
+    }
+
+    Time freeAt{};
+    Duration longestWait{};
 };
 
 } // namespace tunnelsim::protocol

@@ -19,7 +19,8 @@ TEST(SackReporter, NewestBlockComesFirstAndNeighboursMerge)
     EXPECT_EQ(reporter.takeBlocks(3), (Blocks{{3000, 3500}, {2000, 2500}, {1000, 1500}}));
     reporter.onSegment({1500, 2000});
     EXPECT_EQ(reporter.takeBlocks(3), (Blocks{{1000, 2500}, {3000, 3500}}));
-    EXPECT_EQ(reporter.onSegment({500, 1000}), Arrival::OutOfOrder);
+    EXPECT_EQ(reporter.onSegment({500, 1000}), Arrival::FilledHole);
+    EXPECT_EQ(reporter.bytesBeyondHole(), 500);
     EXPECT_EQ(reporter.expected(), 2500);
     EXPECT_EQ(reporter.onSegment({2500, 3000}), Arrival::FilledLastHole);
     EXPECT_EQ(reporter.takeBlocks(3), Blocks{});
@@ -49,7 +50,7 @@ struct AckPolicyTest : testing::Test {
     {
         std::string acks;
         for (int i = 0; i < segments; i++) {
-            policy.onData(now, bytes, arrival, rtt);
+            policy.onData(now, {bytes, arrival, pushes, widensWindow}, rtt);
             policy.onDrained(now);
             acks += policy.isDue(now) ? 'A' : '-';
             if (policy.isDue(now))
@@ -61,6 +62,8 @@ struct AckPolicyTest : testing::Test {
     TcpSettings settings;
     RtoEstimator rtt{settings};
     Time now = 1s;
+    bool pushes = false;
+    bool widensWindow = false;
 };
 
 TEST_F(AckPolicyTest, PlainRuleAcksEverySecondSegmentAndEveryOneBehindAHole)
@@ -78,7 +81,8 @@ TEST_F(AckPolicyTest, LinuxStartsQuickAndCompressesSacks)
     AckPolicy policy(settings);
     EXPECT_EQ(receive(policy, 20, 1448), std::string(16, 'A') + "-A-A");
     EXPECT_EQ(receive(policy, 6, 1448, Arrival::OutOfOrder), "AAA---");
-    EXPECT_EQ(policy.deadline(), now + 1ms);
+    EXPECT_EQ(policy.deadline(), now + 1100us);
+    EXPECT_EQ(receive(policy, 1, 1448, Arrival::FilledHole), "A");
     EXPECT_EQ(receive(policy, 1, 1448, Arrival::FilledLastHole), "A");
 }
 
@@ -95,16 +99,42 @@ TEST_F(AckPolicyTest, InADialogueTheAckWaitsForTheReply)
     EXPECT_EQ(receive(policy, 1, 100), "A");
 }
 
+TEST_F(AckPolicyTest, APushOrAWiderWindowIsAcknowledgedAtOnce)
+{
+    AckPolicy policy(settings);
+    receive(policy, 20, 1448);
+    pushes = true;
+    EXPECT_EQ(receive(policy, 3, 1448), "AAA");
+    pushes = false;
+    widensWindow = true;
+    EXPECT_EQ(receive(policy, 3, 1448), "AAA");
+    widensWindow = false;
+    EXPECT_EQ(receive(policy, 4, 1448), "-A-A");
+}
+
+TEST(ReceiveBuffer, RampOffersTwoSegmentsMoreForEachUntilTheBufferIsReached)
+{
+    ReceiveBuffer buffer(0s, 70000, 1000000, 1000, true);
+    EXPECT_EQ(buffer.mostToOffer(), 65000);
+    EXPECT_FALSE(buffer.onSegment(100, 0));
+    EXPECT_FALSE(buffer.onSegment(1000, 5000));
+    for (const int64_t expected : {67000, 69000, 70000}) {
+        EXPECT_TRUE(buffer.onSegment(1000, 0));
+        EXPECT_EQ(buffer.mostToOffer(), expected);
+    }
+    EXPECT_FALSE(buffer.onSegment(1000, 0));
+}
+
 TEST(ReceiveBuffer, GrowsOncePerRoundTripWithWhatIsRead)
 {
-    ReceiveBuffer buffer(0s, 65535, 1000000, 1000);
+    ReceiveBuffer buffer(0s, 65535, 1000000, 1000, false);
     buffer.onRttSample(100ms);
     buffer.onRead(99ms, 20000);
     EXPECT_EQ(buffer.size(), 65535);
     buffer.onRead(100ms, 20000);
-    EXPECT_EQ(buffer.size(), 120000);
+    EXPECT_EQ(buffer.size(), 168000);
     buffer.onRead(200ms, 21000);
-    EXPECT_EQ(buffer.size(), 120000);
+    EXPECT_EQ(buffer.size(), 168000);
     buffer.onRead(300ms, 900000);
     EXPECT_EQ(buffer.size(), 1000000);
 }

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <random>
 
 namespace tunnelsim::protocol {
@@ -16,7 +17,8 @@ TEST(TcpSender, DeliversEverythingUnderLossReorderingAndDuplication)
         std::mt19937 random(seed);
         TcpSettings settings = seed % 2 == 0 ? TcpSettings{} : classic();
         settings.maxRetransmissions = 50;
-        TcpPair pair(settings, seed % 5 != 0, seed % 7 == 0 ? 2500 : WINDOW);
+        const char *controller = std::array{"reno", "cubic", "bbr"}[seed / 2 % 3];
+        TcpPair pair(settings, seed % 5 != 0, seed % 7 == 0 ? 2500 : WINDOW, controllerNamed(controller), seed % 8 < 4);
         const auto lossPercent = random() % 25;
         const auto jitterMs = 1 + (seed % 3 == 0 ? random() % 80 : 0);
         pair.fate = [&](const TcpSender::Segment *segment) {
@@ -156,29 +158,60 @@ TEST(TcpSender, WaitsForItsOwnInterfaceQueue)
     EXPECT_TRUE(sender.poll(1ms, {0, 1}));
 }
 
+TEST(TcpSender, EachBurstTowardsATunDeviceEndsWithAPush)
+{
+    for (const bool takesBursts : {true, false}) {
+        TcpPair pair({}, true, WINDOW, controllerNamed("reno"), takesBursts);
+        pair.write(7 * MSS);
+        std::string pushes;
+        for (const auto& [time, segment] : pair.sent)
+            pushes += segment.pushes ? 'P' : '-';
+        EXPECT_EQ(pushes, takesBursts ? "-P-P-PP" : "------P");
+    }
+}
+
+TEST(TcpSender, RetransmissionThatIsLostAfterATimeoutStartsAFastRecovery)
+{
+    TcpPair pair(linuxWithExactTimers());
+    std::vector<TcpSender::Decision> decisions;
+    pair.sender.observe([&](TcpSender::Decision decision) { decisions.push_back(decision); });
+    int copies = 0;
+    pair.fate = [&](const TcpSender::Segment *segment) {
+        const bool isLost =
+            segment != nullptr && (pair.now < 1250ms || (segment->range.start == 4 * MSS && ++copies == 1));
+        return std::vector<Duration>(isLost ? 0 : 1, 50ms);
+    };
+    pair.write(10 * MSS);
+    pair.runFor(10s);
+    using Decision = TcpSender::Decision;
+    EXPECT_EQ(decisions,
+              (std::vector{Decision::LossProbe, Decision::Timeout, Decision::FastRecovery, Decision::Recovered}));
+}
+
 TEST(SendBuffer, CountingPayloadItTakesAWriteAsSoonAsAByteIsFree)
 {
     TcpSettings settings;
     settings.sendBufferAccounting = BufferAccounting::Payload;
-    SendBuffer buffer(settings);
+    SendBuffer buffer(settings, MSS);
     buffer.write(settings.minSendBuffer);
     EXPECT_FALSE(buffer.isWritable());
-    buffer.onAcknowledged(1, 30);
+    buffer.onAcknowledged(1, 1);
     EXPECT_TRUE(buffer.isWritable());
 }
 
 TEST(SendBuffer, BlockingWriterFillsItAndPollingWriterStopsAtTwoThirds)
 {
     for (const bool polls : {false, true}) {
-        SendBuffer buffer({});
+        SendBuffer buffer({}, 65536);
         buffer.setOptions({true, polls});
         int64_t written = 0;
         for (; buffer.isWritable(); written += 10)
             buffer.write(10);
-        EXPECT_EQ(written, polls ? 30730 : 46080);
-        buffer.onAcknowledged(written - 30721, 0);
+        EXPECT_EQ(written, (polls ? 30722 : 46082) - PACKET_BUFFER_OVERHEAD);
+        buffer.onSent({0, written}, false, true);
+        buffer.onAcknowledged(written - 30721 + PACKET_BUFFER_OVERHEAD, 1);
         EXPECT_FALSE(buffer.isWritable());
-        buffer.onAcknowledged(written - 30720, 0);
+        buffer.onAcknowledged(written - 30720 + PACKET_BUFFER_OVERHEAD, 1);
         EXPECT_TRUE(buffer.isWritable());
     }
 }

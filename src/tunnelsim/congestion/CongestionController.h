@@ -20,6 +20,8 @@ struct ControllerSetup {
     std::optional<Duration> rtt;
     /// How the host wants a window to come down after a loss.
     Reduction reduction = Reduction::Proportional;
+    /// Draws a whole number from 0 to `bound` - 1 from the run's random numbers.
+    std::function<int(int bound)> randomBelow = [](int /*bound*/) { return 0; };
 };
 
 /// The sender as it is after the event that a controller is told of.
@@ -35,18 +37,26 @@ struct SenderState {
     /// now ends when `acknowledgedUpTo` reaches the present `sentUpTo`.
     int64_t acknowledgedUpTo = 0;
     int64_t sentUpTo = 0;
+    /// When the pacing rate lets the next packet leave. It is never before `now`.
+    Time nextDeparture{};
+    /// The sender ran out of data, and nothing that it sent afterwards has arrived yet.
+    bool isAppLimited = false;
 };
 
 /// What one acknowledgement showed.
 struct AckReport {
-    /// Not known to have arrived until now.
+    /// Not known to have arrived until now. A packet that arrived twice can count twice.
     int64_t deliveredBytes = 0;
     /// Judged lost for the first time, by this acknowledgement. onLost() reports all losses.
     int64_t lostBytes = 0;
     /// Whether `acknowledgedUpTo` moved.
     bool advanced = false;
+    /// Of the latest packet that it reported, which has waited the least for its acknowledgement.
     std::optional<Duration> rtt;
     std::optional<RateSample> rate;
+    int64_t inFlightBytesBefore = 0;
+    /// It answers one short packet alone, so the receiver may have held it back, and `rtt` may be too long.
+    bool mayBeDelayed = false;
 };
 
 /// How the sender used its window, once it has sent all that it may.
@@ -76,6 +86,13 @@ class CongestionController {
     virtual std::optional<double> pacingRate() const { return std::nullopt; }
     /// The window at which slow start ends, if the controller has found one.
     virtual std::optional<int64_t> slowStartThreshold() const { return std::nullopt; }
+
+    /// A sender that hands over several packets at once makes no smaller bursts than this, if it has the data.
+    virtual int smallestBurst() const { return 2; }
+    /// How many windows a send buffer that tunes itself is to hold.
+    virtual int bufferedWindows() const { return 2; }
+    /// The controller sends less than it could for now, so rate samples are to be marked as they are for lack of data.
+    virtual bool isHoldingBack() const { return false; }
 
     /// A packet has left, for the first time or again.
     virtual void onSent(const SenderState& /*sender*/, int64_t /*bytes*/) {}

@@ -16,10 +16,7 @@ struct RateSample {
     /// The sender had run out of data, so the path may be faster than this sample.
     bool isAppLimited = false;
 
-    double bytesPerSecond() const
-    {
-        return static_cast<double>(bytes) / std::chrono::duration<double>(interval).count();
-    }
+    double bytesPerSecond() const { return static_cast<double>(bytes) / inSeconds(interval); }
 };
 
 /// Measures the rate at which a connection's data arrives, for controllers such as BBR. The transport keeps a Stamp
@@ -38,6 +35,7 @@ class DeliveryRate {
     Stamp onSent(Time now, bool wasIdle);
     /// The sender has room in its window and no data for it. Samples say so until later data has arrived.
     void onAppLimited(int64_t inFlightBytes);
+    bool isAppLimited() const { return appLimitedUpTo.has_value(); }
     void onDelivered(Time now, int64_t bytes, const Stamp& stamp);
     /// For an acknowledgement that does not say which packet arrived.
     void onDelivered(Time now, int64_t bytes);

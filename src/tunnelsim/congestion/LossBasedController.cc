@@ -31,7 +31,18 @@ void LossBasedController::grow(const SenderState& sender, int delivered)
 {
     const int slowStart = std::clamp(ssthresh - cwnd, 0, delivered);
     cwnd += slowStart;
-    cwnd += growth(sender, cwnd, delivered - slowStart);
+    if (delivered > slowStart)
+        cwnd += growth(sender, cwnd, delivered - slowStart);
+}
+
+int LossBasedController::onePacketFor(int cost, int delivered)
+{
+    // What was saved at a higher cost buys one packet, and no burst.
+    const bool hasSaved = growthCredit >= cost;
+    growthCredit = (hasSaved ? 0 : growthCredit) + delivered;
+    const int earned = growthCredit / cost;
+    growthCredit %= cost;
+    return earned + (hasSaved ? 1 : 0);
 }
 
 // Recovery
@@ -57,6 +68,7 @@ void LossBasedController::onTimeout(const SenderState& sender, bool isNewCongest
     if (isNewCongestion)
         lowerThreshold(sender);
     isReducing = false;
+    growthCredit = 0;
     cwnd = packetsIn(sender.inFlightBytes) + 1;
 }
 
@@ -75,6 +87,7 @@ void LossBasedController::onUndo(const SenderState& /*sender*/)
 
 void LossBasedController::lowerThreshold(const SenderState& sender)
 {
+    growthCredit = 0;
     cwndBeforeCongestion = cwnd;
     ssthreshBeforeCongestion = thresholdThatRemembersWindow();
     ssthresh = thresholdAfterCongestion(sender, cwnd);

@@ -32,10 +32,13 @@ class LossBasedController : public CongestionController {
   protected:
     /// The new threshold, for congestion that was met with a window of `packets`.
     virtual int thresholdAfterCongestion(const SenderState& sender, int packets) = 0;
-    /// What to add to a window of `packets`, now that `delivered` more have arrived. Those that slow start has used are
-    /// not among them, so `delivered` is 0 until it ends.
+    /// What to add to a window of `packets` after slow start, now that `delivered` more have arrived.
     virtual int growth(const SenderState& sender, int packets, int delivered) = 0;
 
+    /// A growth() of one packet for every `cost` that arrive.
+    int onePacketFor(int cost, int delivered);
+    int windowPackets() const { return cwnd; }
+    bool isInSlowStart() const { return cwnd < ssthresh; }
     /// For a controller that can tell before the first loss that the path is full.
     void leaveSlowStart() { ssthresh = std::min(ssthresh, cwnd); }
 
@@ -53,6 +56,7 @@ class LossBasedController : public CongestionController {
     int initialWindow;
     int cwnd;
     int ssthresh = NO_THRESHOLD;
+    int growthCredit = 0;
     /// Bytes that do not yet add up to a packet.
     int64_t sentRemainder = 0;
     int64_t deliveredRemainder = 0;

@@ -9,20 +9,24 @@
 
 namespace tunnelsim::protocol {
 
-/// Spaces packets at a controller's pacing rate. A pause earns no credit, so no burst follows it.
+/// Spaces packets at a controller's pacing rate. As on Linux, a packet that leaves late shortens the gap after it by up
+/// to a half, so a pause is followed by no burst.
 class Pacer {
   public:
-    /// The earliest time for the next packet.
+    /// The earliest time for the next packet. Without a rate, that is when the last one left.
     Time nextDeparture() const { return next; }
 
     void onSent(Time now, int64_t bytes, std::optional<double> bytesPerSecond)
     {
+        const Duration lateness = std::max(now - next, Duration{});
+        next += lateness;
         if (!bytesPerSecond)
             return;
         if (!(*bytesPerSecond > 0))
             throw std::invalid_argument("A congestion controller's pacing rate must be above zero");
-        next = std::max(next, now) + std::chrono::round<Duration>(
-                                         std::chrono::duration<double>(static_cast<double>(bytes) / *bytesPerSecond));
+        const auto gap =
+            std::chrono::round<Duration>(std::chrono::duration<double>(static_cast<double>(bytes) / *bytesPerSecond));
+        next += gap - std::min(gap / 2, lateness);
     }
 
     /// Lets the next packet leave at once.

@@ -12,20 +12,13 @@ class Reno : public LossBasedController {
   protected:
     int thresholdAfterCongestion(const SenderState& /*sender*/, int packets) override
     {
-        credit = 0;
         return std::max(packets / 2, 2);
     }
 
     int growth(const SenderState& /*sender*/, int packets, int delivered) override
     {
-        credit += delivered;
-        const int earned = credit / packets;
-        credit %= packets;
-        return earned;
+        return onePacketFor(packets, delivered);
     }
-
-  private:
-    int credit = 0;
 };
 
 const RegisterController<Reno> RENO("reno");

@@ -60,6 +60,9 @@ class IConnection : public ISctpControls {
         virtual void onOpened() {}
         /// One message has arrived, or the next bytes if the transport keeps no boundaries.
         virtual void onReceived(const ChunkPtr& data, const Delivery& delivery) = 0;
+        /// A message has begun to arrive and its rest has not, or that is no longer so. Only a layer whose program
+        /// would sleep until the rest comes reports this, after the messages that arrived with it.
+        virtual void onReaderBlocked(bool /*isBlocked*/) {}
         /// isWritable() or hasRoomFor() was false and is true again.
         virtual void onWritable() {}
         /// packetBytes() has another answer now.

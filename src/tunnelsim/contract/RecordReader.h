@@ -25,6 +25,8 @@ template <typename Record> class RecordReader {
         });
     }
 
+    bool isMidRecord() const { return arrivedBytes > 0; }
+
   private:
     const cModule& module;
     const char *protocolName;

@@ -153,8 +153,10 @@ void ProcessConnection::tell()
         }
         else if (news.kind == News::Kind::Data)
             above->onReceived(news.data, news.delivery);
-        else
+        else if (news.kind == News::Kind::PeerClosed)
             above->onPeerClosed();
+        else
+            above->onReaderBlocked(news.kind == News::Kind::Blocked);
     }
 }
 

@@ -29,6 +29,7 @@ class ProcessConnection : public IConnection, public IConnection::IListener {
 
     void onOpened() override { arrive({News::Kind::Opened}); }
     void onReceived(const ChunkPtr& data, const Delivery& delivery) override;
+    void onReaderBlocked(bool isBlocked) override { arrive({isBlocked ? News::Kind::Blocked : News::Kind::Unblocked}); }
     void onWritable() override { awaitTurnToWrite(); }
     void onPacketBytesChanged() override;
     void onAllAcknowledged() override;
@@ -41,7 +42,7 @@ class ProcessConnection : public IConnection, public IConnection::IListener {
 
   protected:
     struct News {
-        enum class Kind { Opened, Data, PeerClosed, Closed };
+        enum class Kind { Opened, Data, Blocked, Unblocked, PeerClosed, Closed };
 
         Kind kind;
         ChunkPtr data{};

@@ -1,6 +1,7 @@
 #include "tunnelsim/common/IpParameters.h"
 #include "tunnelsim/common/SendAccount.h"
 #include "tunnelsim/common/Shortcut.h"
+#include "tunnelsim/net/IShapeable.h"
 
 #include <inet/common/ProtocolGroup.h>
 #include <inet/common/ProtocolTag_m.h>
@@ -9,6 +10,18 @@
 namespace tunnelsim {
 
 class FramedPpp : public WithShortcuts<Ppp> {
+  public:
+    ~FramedPpp() override { cancelAndDelete(shaperTimer); }
+
+    void handleCanPullPacketChanged(const cGate *gate) override
+    {
+        Enter_Method_Silent();
+        if (isShaped())
+            sendIfIdle();
+        else
+            Ppp::handleCanPullPacketChanged(gate);
+    }
+
   protected:
     void initialize(int stage) override
     {
@@ -17,6 +30,7 @@ class FramedPpp : public WithShortcuts<Ppp> {
             intInRange(par("mtu"), MIN_MTU, MAX_MTU);
             const B smallest = PPP_HEADER_LENGTH + PPP_TRAILER_LENGTH;
             headerLength = B(intInRange(par("frameOverhead"), smallest.get(), 1024)) - PPP_TRAILER_LENGTH;
+            shaperTimer = new cMessage("shaper");
         }
     }
 
@@ -24,6 +38,35 @@ class FramedPpp : public WithShortcuts<Ppp> {
     {
         takeCharge(*currentTxFrame);
         Ppp::startTransmitting();
+    }
+
+    void handleSelfMessage(cMessage *message) override
+    {
+        if (message == shaperTimer)
+            sendIfIdle();
+        else
+            Ppp::handleSelfMessage(message);
+    }
+
+    // A shaper is a token bucket that holds one full frame, as Linux's tbf. A frame stays in the queue until the bucket
+    // has its size, and then takes no time to send.
+    void processUpperPacket() override
+    {
+        if (!isShaped()) {
+            Ppp::processUpperPacket();
+            return;
+        }
+        const Packet *head = txQueue->canPullPacket(gate(upperLayerInGateId)->getPathStartGate());
+        const simtime_t bucketTime = timeToEarn(B(networkInterface->getMtu()));
+        const simtime_t cost = timeToEarn(head->getDataLength());
+        if (simTime() < bucketEmptyAt + cost) {
+            rescheduleAt(bucketEmptyAt + cost, shaperTimer);
+            return;
+        }
+        bucketEmptyAt = std::max(bucketEmptyAt, simTime() - std::max(bucketTime, cost)) + cost;
+        Ppp::processUpperPacket();
+        datarateChannel->forceTransmissionFinishTime(simTime());
+        rescheduleAt(simTime(), endTransmissionEvent);
     }
 
     void encapsulate(Packet *packet) override
@@ -38,7 +81,28 @@ class FramedPpp : public WithShortcuts<Ppp> {
     }
 
   private:
+    bool isShaped() const
+    {
+        const auto *link = dynamic_cast<const IShapeable *>(datarateChannel);
+        return link != nullptr && link->isShaped();
+    }
+
+    simtime_t timeToEarn(b packetLength) const
+    {
+        const b frame = packetLength + headerLength + PPP_TRAILER_LENGTH;
+        return static_cast<double>(frame.get()) / datarateChannel->getNominalDatarate();
+    }
+
+    void sendIfIdle()
+    {
+        if (currentTxFrame == nullptr && canDequeuePacket())
+            processUpperPacket();
+    }
+
     B headerLength = PPP_HEADER_LENGTH;
+    cMessage *shaperTimer = nullptr;
+    /// The bucket holds what the link's rate has earned since then. It starts full.
+    simtime_t bucketEmptyAt = -SIMTIME_MAX / 2;
 };
 
 Define_Module(FramedPpp);

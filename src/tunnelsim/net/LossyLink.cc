@@ -3,6 +3,7 @@
 #include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/common/Status.h"
 #include "tunnelsim/ledger/Ledger.h"
+#include "tunnelsim/net/IShapeable.h"
 
 #include <inet/common/packet/Packet.h>
 #include <inet/networklayer/ipv4/Ipv4Header_m.h>
@@ -24,8 +25,9 @@ bool holdsFragment(const cPacket& frame)
 }
 } // namespace
 
-class LossyLink : public cDatarateChannel, public ShownUse {
+class LossyLink : public cDatarateChannel, public ShownUse, public IShapeable {
   public:
+    bool isShaped() const override { return shaped; }
     bool isDown() const { return down || (started && isInOutage(simTime())); }
 
     Result processMessage(cMessage *message, const SendOptions& options, simtime_t time) override

@@ -15,7 +15,7 @@ channel LossyLink extends ned.DatarateChannel
         double outageStart @unit(s) = default(0s);
         double outageDuration @unit(s) = default(0s); // every frame that starts in this time is lost
         bool down @mutable = default(false); // an outage that another module begins and ends
-        bool shaped = default(false); // a fast wire behind a shaper: frames are spaced by the datarate, but each takes only `delay` to cross
+        bool shaped = default(false); // a fast wire behind a shaper: a ~FramedPpp lets frames out by a token bucket of one full frame, and each takes only `delay` to cross
         bool dropsFragments = default(false); // a firewall at the far end that passes no IP fragment, from the start of the run
         bool countsAsWire = default(true); // for the bytes on the wire per payload byte; of several links in a row, only one should
         @signal[frameBytes](type=long);

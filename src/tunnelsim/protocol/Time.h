@@ -9,6 +9,11 @@ using Duration = std::chrono::nanoseconds;
 /// An instant, counted from the start of the run. The caller owns the clock.
 using Time = std::chrono::nanoseconds;
 
+inline double inSeconds(Duration duration)
+{
+    return std::chrono::duration<double>(duration).count();
+}
+
 /// Duration::max() is never.
 inline Time later(Time time, Duration delay)
 {

@@ -79,6 +79,8 @@ void TunEndpoint::checkTransport()
 {
     const Service service = transportBelow(this).service();
     isInKernel = service.isInKernel;
+    if (!isInKernel)
+        loop.emplace(*this, static_cast<IProgram&>(*this));
     const int64_t usualHeader = service.wantsBarePackets ? 0 : 4;
     headerSize = B(par("headerSize").intValue() == -1 ? usualHeader : intInRange(par("headerSize"), 0, 1024));
     const int64_t longestMessage = service.maxMessageBytes;
@@ -145,6 +147,8 @@ void TunEndpoint::refuseRoutesAround() const
 
 void TunEndpoint::handleMessage(cMessage *message)
 {
+    if (loop && loop->run(message))
+        return;
     if (message == startTimer) {
         record->onStarted();
         connection = &transportBelow(this).connect(*this);
@@ -168,7 +172,7 @@ void TunEndpoint::onPacketFromHost(Packet *packet)
         return;
     }
     const bool othersWait = txQueue->canPull();
-    const bool isReadAtOnce = !othersWait && simTime() >= nextReadAt && connection->isWritable();
+    const bool isReadAtOnce = !loop && !othersWait && simTime() >= nextReadAt && connection->isWritable();
     const int lengthBefore = txQueue->length();
     txQueue->push(packet);
     if (!isReadAtOnce)
@@ -200,15 +204,29 @@ void TunEndpoint::onQueueDrop()
 
 void TunEndpoint::drainQueue()
 {
-    while (up && txQueue->canPull() && !readTimer->isScheduled() && connection->isWritable()) {
-        if (simTime() < nextReadAt) {
-            Enter_Method_Silent();
-            scheduleAt(nextReadAt, readTimer);
-            break;
-        }
-        forward(*txQueue->pull());
-        noteQueueLength();
+    if (loop)
+        loop->wake();
+    else
+        while (canForward())
+            forwardOne();
+}
+
+bool TunEndpoint::canForward()
+{
+    if (!up || !txQueue->canPull() || readTimer->isScheduled() || !connection->isWritable())
+        return false;
+    if (simTime() < nextReadAt) {
+        Enter_Method_Silent();
+        scheduleAt(nextReadAt, readTimer);
     }
+    return !readTimer->isScheduled();
+}
+
+void TunEndpoint::forwardOne()
+{
+    // Since the program looked, a queue may have dropped its packets, or the connection may have failed.
+    if (up && txQueue->canPull())
+        forward(*txQueue->pull());
     noteQueueLength();
 }
 
@@ -263,8 +281,22 @@ void TunEndpoint::onReceived(const ChunkPtr& data, const Delivery& /*delivery*/)
     const auto *frame = dynamic_cast<const TunFrame *>(data.get());
     if (frame == nullptr)
         throw cRuntimeError(this, "Received a message that is no tunnelled packet. Is the peer a TUN endpoint?");
-    payForCopying(frame->getIpPacket());
-    work.then([this, ipPacket = withMssLimit(frame->getIpPacket())] { driver->write(ipPacket); });
+    if (loop)
+        loop->onReceived(frame->getIpPacket());
+    else
+        deliver(frame->getIpPacket());
+}
+
+void TunEndpoint::onReaderBlocked(bool isBlocked)
+{
+    if (loop && up)
+        loop->onReaderBlocked(isBlocked);
+}
+
+void TunEndpoint::deliver(const ChunkPtr& ipPacket)
+{
+    payForCopying(ipPacket);
+    work.then([this, packet = withMssLimit(ipPacket)] { driver->write(packet); });
 }
 
 void TunEndpoint::onOpened()
@@ -345,6 +377,8 @@ void TunEndpoint::takeDown()
     status = "down";
     cancelEvent(stopTimer);
     cancelEvent(readTimer);
+    if (loop)
+        loop->stop();
     discardQueue();
     queueLength = 0;
     emit(QUEUE_LENGTH_SIGNAL, queueLength);

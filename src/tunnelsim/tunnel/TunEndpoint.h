@@ -6,6 +6,7 @@
 #include "tunnelsim/contract/ITransport.h"
 #include "tunnelsim/contract/Work.h"
 #include "tunnelsim/ledger/TunnelEnd.h"
+#include "tunnelsim/tunnel/ForwardingLoop.h"
 #include "tunnelsim/tunnel/TunDriver.h"
 #include "tunnelsim/tunnel/TunQueue.h"
 
@@ -13,7 +14,10 @@
 
 namespace tunnelsim {
 
-class TunEndpoint : public SimpleModule, private IConnection::IListener, private TunQueue::IReader {
+class TunEndpoint : public SimpleModule,
+                    private IConnection::IListener,
+                    private TunQueue::IReader,
+                    private ForwardingLoop::IProgram {
   public:
     ~TunEndpoint() override;
 
@@ -39,12 +43,16 @@ class TunEndpoint : public SimpleModule, private IConnection::IListener, private
 
     void onOpened() override;
     void onReceived(const ChunkPtr& data, const Delivery& delivery) override;
+    void onReaderBlocked(bool isBlocked) override;
     void onWritable() override;
     void onPacketBytesChanged() override;
     void onPeerClosed() override;
     void onClosed(const std::string& failure) override;
     void onQueueDrop() override;
     void onQueueReleased() override;
+    bool canForward() override;
+    void forwardOne() override;
+    void deliver(const ChunkPtr& ipPacket) override;
 
     int mtu = 0;
     B headerSize = B(0);
@@ -60,6 +68,8 @@ class TunEndpoint : public SimpleModule, private IConnection::IListener, private
     IConnection *connection = nullptr;
     TunnelEnd *record = nullptr;
     Work work;
+    /// The kernel's tunnels have none, and move each packet at once.
+    std::optional<ForwardingLoop> loop;
     Milestone milestone;
     cMessage *startTimer = nullptr;
     cMessage *stopTimer = nullptr;

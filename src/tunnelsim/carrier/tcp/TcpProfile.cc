@@ -32,6 +32,7 @@ protocol::TcpSettings readTcpProfile(const cComponent& tcp)
     profile.reduction = choose<Reduction>(
         tcp.par("rateReduction"), {{"proportional", Reduction::Proportional}, {"immediate", Reduction::Immediate}});
     profile.initialWindow = static_cast<int>(intInRange(tcp.par("initialWindow"), 1, 100000));
+    profile.segmentationOffload = tcp.par("segmentationOffload");
     profile.nagle = choose<Nagle>(tcp.par("nagleRule"), {{"minshall", Nagle::Minshall}, {"rfc896", Nagle::Rfc896}});
     if (!tcp.par("nagleEnabled"))
         profile.nagle = Nagle::Off;
@@ -46,6 +47,7 @@ protocol::TcpSettings readTcpProfile(const cComponent& tcp)
     profile.maxSendBuffer = intInRange(tcp.par("maxSendBuffer"), 1, 1 << 30);
     profile.minSendBuffer = std::min(intInRange(tcp.par("minSendBuffer"), 1), profile.maxSendBuffer);
     profile.initialReceiveBuffer = intInRange(tcp.par("initialReceiveBuffer"), protocol::MIN_MSS);
+    profile.receiveWindowRamp = tcp.par("receiveWindowRamp");
     return profile;
 }
 

@@ -11,7 +11,7 @@ import inet.transportlayer.tcp.Tcp;
 //
 // `profile` sets the defaults of the parameters below; each can be changed on its own.
 //
-// <b>Standards.</b> Reno (RFC 5681), SACK and D-SACK (RFC 2018, 2883), timestamps and window
+// <b>Standards.</b> CUBIC (RFC 9438), Reno (RFC 5681), SACK and D-SACK (RFC 2018, 2883), timestamps and window
 // scaling (RFC 7323), window validation (RFC 2861), path MTU discovery (RFC 1191),
 // keep-alive (RFC 1122).
 // `linux` adds RACK-TLP (RFC 8985), PRR (RFC 6937) and undo (RFC 3522, 3708, 5682).
@@ -30,7 +30,7 @@ simple TunnelTcp extends Tcp like ITcp
         @class(TunnelTcp);
         string profile @enum("linux", "classic") = default("linux");
 
-        string congestionControl = default("reno"); // "reno", or a name that a loaded library registers; a ~TcpCarrier can choose its own
+        string congestionControl = default(profile == "linux" ? "cubic" : "reno"); // "cubic", "reno", "bbr", or a name that a loaded library registers; a ~TcpCarrier can choose its own
 
         double initialRto @unit(s) = default(1s); // before the first round trip is measured, and for the SYN
         double minRto @unit(s) = default(profile == "linux" ? 200ms : 1s);
@@ -50,6 +50,7 @@ simple TunnelTcp extends Tcp like ITcp
         bool undo = default(profile == "linux"); // restore the window after a needless retransmission
         string rateReduction @enum("proportional", "immediate") = default(profile == "linux" ? "proportional" : "immediate"); // how fast recovery halves the window
         int initialWindow = default(profile == "linux" ? 10 : 3); // segments
+        bool segmentationOffload = default(profile == "linux"); // hand a TUN device bursts of two or more segments, as Linux does; a link always gets single ones
 
         string nagleRule @enum("minshall", "rfc896") = default(profile == "linux" ? "minshall" : "rfc896"); // a short segment waits for the ACK of the last short one, or of everything
         double ackDelay @unit(s) = default(profile == "linux" ? 40ms : 200ms); // 0s acknowledges every segment
@@ -58,8 +59,9 @@ simple TunnelTcp extends Tcp like ITcp
         int minSendBuffer @unit(B) = default(45KiB); // the buffer follows the congestion window between these limits
         int maxSendBuffer @unit(B) = default(4MiB);
         string sendBufferAccounting @enum("memory", "payload") = default("memory"); // as Linux, which counts its bookkeeping and wakes a writer when a third is free; or as BSD and SctpCarrier
-        int initialReceiveBuffer @unit(B) = default(65535B); // it grows with the rate of reading, up to advertisedWindow
-        int maxReceiveBuffer @unit(B) = default(6MiB); // the default of advertisedWindow, as far as the window's scaling reaches
+        int initialReceiveBuffer @unit(B) = default(profile == "linux" ? 80KiB : 65535B); // it grows with the rate of reading, up to advertisedWindow. Linux's 128KiB hold five eighths as much data
+        int maxReceiveBuffer @unit(B) = default(profile == "linux" ? 3840KiB : 6MiB); // the default of advertisedWindow, as far as the window's scaling reaches. Linux's 6MiB hold five eighths as much data
+        bool receiveWindowRamp = default(profile == "linux"); // offer a larger buffer only bit by bit: two segments more for each that arrives
         bool interfaceBackPressure = default(true); // keep only a few segments in the host's own interface queue
         bool pathMtuDiscovery = default(true); // set don't-fragment, and obey "fragmentation needed"
 

@@ -41,6 +41,11 @@ void TlsConnection::onReceived(const ChunkPtr& data, const Delivery& /*delivery*
         if (!hasFailed())
             onRecord(record);
     });
+    // On a blocking socket, as socat has it, OpenSSL's read returns only with a whole record.
+    if (hasOpened() && !hasFailed() && isBlocked != reader.isMidRecord()) {
+        isBlocked = reader.isMidRecord();
+        above->onReaderBlocked(isBlocked);
+    }
 }
 
 void TlsConnection::onRecord(const TlsRecord& record)

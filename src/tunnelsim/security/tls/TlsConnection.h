@@ -31,6 +31,7 @@ class TlsConnection : public StackedConnection {
     protocol::TlsEndpoint endpoint;
     TlsWork work;
     RecordReader<TlsRecord> reader;
+    bool isBlocked = false;
     simtime_t handshakeStart;
 };
 

@@ -9,16 +9,21 @@ ReceiveWindow::ReceiveWindow(tcp::TcpStateVariables& state, tcp::TcpReceiveQueue
 {
 }
 
-void ReceiveWindow::startTuning(protocol::Time now, int64_t mss)
+void ReceiveWindow::startTuning(protocol::Time now, int64_t mss, bool ramps)
 {
     // Without timestamps the receiver has no round trip to tune its buffer by.
-    buffer.emplace(now, state.ts_enabled ? initialSize : state.maxRcvBuffer, state.maxRcvBuffer, mss);
+    buffer.emplace(now, state.ts_enabled ? initialSize : state.maxRcvBuffer, state.maxRcvBuffer, mss, ramps);
 }
 
-void ReceiveWindow::onDataEchoed(protocol::Time now, protocol::TimestampTick echo)
+void ReceiveWindow::onEcho(protocol::Time now, protocol::TimestampTick echo, bool isFullSegment)
 {
-    if (std::exchange(lastEcho, echo) != echo)
-        buffer->onRttSample(now - echo);
+    if (std::exchange(lastEcho, echo) != echo && isFullSegment)
+        buffer->onRttSample(std::chrono::floor<protocol::TimestampTick>(now) - echo);
+}
+
+bool ReceiveWindow::onData(int64_t bytes, int64_t bytesBeyondHole)
+{
+    return buffer->onSegment(bytes, queue.getAmountOfBufferedBytes() + bytesBeyondHole);
 }
 
 void ReceiveWindow::onRead(protocol::Time now, int64_t arrived)
@@ -53,7 +58,8 @@ int64_t ReceiveWindow::offered() const
 int64_t ReceiveWindow::room() const
 {
     const int64_t size = buffer ? buffer->size() : initialSize;
-    const int64_t free = std::min<int64_t>(size - queue.getAmountOfBufferedBytes(), TCP_MAX_WIN << scale());
+    const int64_t free = std::min<int64_t>({size - queue.getAmountOfBufferedBytes(),
+                                            buffer ? buffer->mostToOffer() : size, int64_t{TCP_MAX_WIN} << scale()});
     // RFC 1122, section 4.2.3.3: no silly windows.
     return free < std::min<int64_t>(state.snd_mss, size / 2) ? 0 : free >> scale() << scale();
 }

@@ -15,8 +15,11 @@ class ReceiveWindow {
     ReceiveWindow(tcp::TcpStateVariables& state, tcp::TcpReceiveQueue& queue, int64_t initialBufferBytes);
 
     /// The handshake is over: from now on the window is scaled, and the buffer tunes itself.
-    void startTuning(protocol::Time now, int64_t mss);
-    void onDataEchoed(protocol::Time now, protocol::TimestampTick echo);
+    void startTuning(protocol::Time now, int64_t mss, bool ramps);
+    /// Only a full segment times the round trip, since the sender of a short one may have paused.
+    void onEcho(protocol::Time now, protocol::TimestampTick echo, bool isFullSegment);
+    /// Says whether the segment has widened the window.
+    bool onData(int64_t bytes, int64_t bytesBeyondHole);
     /// `arrived` counts the bytes that have come in order, read or not.
     void onRead(protocol::Time now, int64_t arrived);
 

@@ -132,7 +132,12 @@ std::unique_ptr<protocol::TcpSender> TcpLifecycle::makeSender() const
     result.sackEnabled = state->sack_enabled;
     if (synsSent == 1)
         result.rtt = toDuration(simTime() - synSentAt);
-    return std::make_unique<protocol::TcpSender>(protocolTime(), host().settings(), result, controller);
+    result.takesBursts = !interfaceHasQueue;
+    const auto withRandomNumbers = [this](protocol::ControllerSetup setup) {
+        setup.randomBelow = [&tcp = host()](int bound) { return static_cast<int>(tcp.intrand(bound)); };
+        return controller(setup);
+    };
+    return std::make_unique<protocol::TcpSender>(protocolTime(), host().settings(), result, withRandomNumbers);
 }
 
 } // namespace tunnelsim

@@ -43,7 +43,7 @@ void TunnelTcpConnection::startTransfer()
     sender->observe([this](Decision decision) { onDecision(decision); });
     sender->write(now, sendQueue->getBytesAvailable(state->iss + 1));
     ackPolicy = std::make_unique<protocol::AckPolicy>(host().settings(), receiveWindow().initialBytes());
-    receiveWindow().startTuning(now, sender->segmentSize());
+    receiveWindow().startTuning(now, sender->segmentSize(), host().settings().receiveWindowRamp);
     timer = new cMessage("timer");
     state->last_ack_sent = state->rcv_nxt;
     dontFragment = host().par("pathMtuDiscovery");
@@ -56,7 +56,7 @@ void TunnelTcpConnection::write(const ChunkPtr& data)
 {
     Enter_Method_Silent();
     static_cast<IndexedSendQueue *>(sendQueue)->push(data);
-    sender->write(protocolTime(), lengthOf(data));
+    sender->write(protocolTime(), lengthOf(data), static_cast<int>(queuedSegments.held()));
     transmit();
 }
 
@@ -65,7 +65,7 @@ void TunnelTcpConnection::process_SEND(tcp::TcpEventCode& event, TcpCommand *com
     const int64_t bytes = check_and_cast<Packet *>(message)->getByteLength();
     TcpLifecycle::process_SEND(event, command, message);
     if (sender) {
-        sender->write(protocolTime(), bytes);
+        sender->write(protocolTime(), bytes, static_cast<int>(queuedSegments.held()));
         transmit();
     }
 }
@@ -152,9 +152,12 @@ void TunnelTcpConnection::noteArrival(const tcp::TcpHeader& header, int64_t payl
     const protocol::Time now = protocolTime();
     const int64_t start = received().offsetOf(header.getSequenceNo());
     const bool hasData = payloadBytes > 0 && (stored || start + payloadBytes <= sackReporter.expected());
-    if (hasData)
-        ackPolicy->onData(now, payloadBytes, sackReporter.onSegment({start, start + payloadBytes}),
-                          sender->roundTrip());
+    if (hasData) {
+        const protocol::Arrival arrival = sackReporter.onSegment({start, start + payloadBytes});
+        const bool widensWindow = arrival != protocol::Arrival::Duplicate &&
+                                  receiveWindow().onData(payloadBytes, sackReporter.bytesBeyondHole());
+        ackPolicy->onData(now, {payloadBytes, arrival, header.getPshBit(), widensWindow}, sender->roundTrip());
+    }
     if (header.getSynBit() || header.getFinBit() || (payloadBytes > 0 && !hasData))
         ackPolicy->requestAck(now);
 }
@@ -179,8 +182,8 @@ bool TunnelTcpConnection::processAckInEstabEtc(Packet *segment, const Ptr<const 
     }
     if (keepAlive)
         keepAlive->onHeard(now);
-    if (ack->carriesData && ack->echoedTimestamp)
-        receiveWindow().onDataEchoed(now, *ack->echoedTimestamp);
+    if (ack->echoedTimestamp)
+        receiveWindow().onEcho(now, *ack->echoedTimestamp, ackPolicy->isFullSize(payloadBytesOf(*segment, *header)));
     sender->onAck(now, *ack);
 
     state->snd_wnd = ack->window;
@@ -249,7 +252,7 @@ bool TunnelTcpConnection::checkOnSilentPeer()
             << (action == Action::Probe ? "The peer has been silent, so a keep-alive probe is sent.\n"
                                         : "The connection gives up, because no keep-alive probe was answered.\n");
     if (action == Action::Probe)
-        sendSegmentAt(stream.acknowledged() - 1, 0, false); // an old sequence number draws an ACK
+        emitEmptySegment(stream.acknowledged() - 1); // an old sequence number draws an ACK
     else
         sendRst(state->snd_nxt);
     return action == Action::Probe;
@@ -281,19 +284,26 @@ void TunnelTcpConnection::transmit()
     };
     while (const std::optional<Segment> segment = sender->poll(now, outlet())) {
         state->snd_nxt = state->snd_max = headers().sequenceNumberOf(sender->stream().sent());
-        const bool fin = segment->kind == Segment::Kind::Fin;
-        sendSegmentAt(segment->range.start, fin ? 0 : segment->range.length(), fin);
+        emitSegment(*segment);
         if (segment->retransmission && user != nullptr)
             user->onTcpRetransmission();
     }
     if (ackPolicy->isDue(now))
-        sendSegmentAt(sender->stream().sent(), 0, false);
+        emitEmptySegment(sender->stream().sent());
     scheduleTimer();
 }
 
-void TunnelTcpConnection::sendSegmentAt(int64_t offset, int64_t payloadBytes, bool fin)
+void TunnelTcpConnection::emitEmptySegment(int64_t offset)
 {
-    const auto header = headers().write(offset, fin, sackReporter, sender->segmentSize() - payloadBytes);
+    emitSegment({Segment::Kind::Data, {offset, offset}});
+}
+
+void TunnelTcpConnection::emitSegment(const Segment& planned)
+{
+    const bool fin = planned.kind == Segment::Kind::Fin;
+    const int64_t payloadBytes = fin ? 0 : planned.range.length();
+    const auto header = headers().write(planned.range.start, fin, sackReporter, sender->segmentSize() - payloadBytes);
+    header->setPshBit(planned.pushes);
     header->setWindow(updateRcvWnd());
     Packet *segment = payloadBytes > 0 ? sendQueue->createSegmentWithBytes(header->getSequenceNo(), payloadBytes)
                                        : new Packet(fin ? "FIN" : "TcpAck");

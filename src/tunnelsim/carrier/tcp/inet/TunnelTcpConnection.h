@@ -47,7 +47,8 @@ class TunnelTcpConnection : public TcpLifecycle, public ITcpStream {
     void startTransfer();
     void noteArrival(const tcp::TcpHeader& header, int64_t payloadBytes, bool stored);
     void transmit();
-    void sendSegmentAt(int64_t offset, int64_t payloadBytes, bool fin);
+    void emitEmptySegment(int64_t offset);
+    void emitSegment(const protocol::TcpSender::Segment& planned);
     void handToIp(Packet *segment, const Ptr<tcp::TcpHeader>& header);
     void scheduleTimer();
     /// Returns false if the peer is given up.

@@ -4,6 +4,7 @@
 #include "tunnelsim/carrier/tcp/rules/TimerWheel.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tunnelsim::protocol {
 
@@ -14,6 +15,7 @@ constexpr int64_t DEFAULT_MSS = 536;
 constexpr int QUICK_ACKS = 16;
 constexpr int MAX_WITHHELD_ACKS = 44;
 constexpr Duration MAX_WITHHOLDING = std::chrono::milliseconds(1);
+constexpr Duration WITHHOLDING_SLACK = std::chrono::microseconds(100);
 constexpr Duration MAX_ADAPTIVE_DELAY = std::chrono::milliseconds(200);
 } // namespace
 
@@ -23,11 +25,10 @@ AckPolicy::AckPolicy(const TcpSettings& settings, int64_t receiveBuffer)
 {
 }
 
-void AckPolicy::onData(Time now, int64_t bytes, Arrival arrival, const RtoEstimator& rtt)
+void AckPolicy::onData(Time now, const Segment& segment, const RtoEstimator& rtt)
 {
-    if (bytes < fullSize)
-        shortSegments++;
-    fullSize = std::max(fullSize, bytes);
+    const Arrival arrival = segment.arrival;
+    learnSize(segment);
     if (adaptive) {
         if (arrival == Arrival::Duplicate) {
             // The peer timed out, perhaps on a delayed ACK.
@@ -37,16 +38,34 @@ void AckPolicy::onData(Time now, int64_t bytes, Arrival arrival, const RtoEstima
         }
         else if (arrival != Arrival::OutOfOrder)
             adaptDelay(now, rtt);
+        quickAcks |= segment.widensWindow ? 1 : 0;
     }
     if (arrival == Arrival::InOrder)
-        unacknowledgedBytes += bytes;
-    const bool quick = (quickAcks > 0 && !dialogue) || unacknowledgedBytes > fullSize;
+        unacknowledgedBytes += segment.bytes;
     const Duration wait = delayAround(arrival, rtt);
+    const bool isNearlyDue = adaptive && waitsForReply && dueAt && *dueAt <= now + wait / 4 + timerTick;
+    const bool quick = (quickAcks > 0 && !dialogue) || unacknowledgedBytes > fullSize || isNearlyDue;
     waitsForReply = !quick && arrival == Arrival::InOrder;
     if (quick)
         dueAt = now;
     else
         dueNoLaterThan(waitsForReply ? timerExpiry(now, now + wait, timerTick) : now + wait);
+}
+
+void AckPolicy::learnSize(const Segment& segment)
+{
+    const int64_t sizeBefore = std::exchange(lastShortSize, 0);
+    if (segment.bytes >= fullSize) {
+        fullSize = segment.bytes;
+        pushes = std::max(pushes, segment.pushes ? 1 : 0);
+        return;
+    }
+    // Two in a row of the same size show that the peer's segments have become smaller.
+    lastShortSize = adaptive && segment.bytes >= DEFAULT_MSS ? segment.bytes : 0;
+    if (lastShortSize > 0 && lastShortSize == sizeBefore)
+        fullSize = segment.bytes;
+    else
+        pushes++;
 }
 
 void AckPolicy::adaptDelay(Time now, const RtoEstimator& rtt)
@@ -67,13 +86,13 @@ Duration AckPolicy::delayAround(Arrival arrival, const RtoEstimator& rtt)
     // The first few ACKs behind a hole start the sender's recovery. One SACK can speak for the rest of a burst.
     if (adaptive && arrival == Arrival::OutOfOrder && ++arrivalsBehindHole > DUP_THRESHOLD &&
         ++withheldAcks <= MAX_WITHHELD_ACKS)
-        return std::min(rtt.smoothed() / 20, MAX_WITHHOLDING);
+        return std::min(rtt.smoothed() / 20, MAX_WITHHOLDING) + WITHHOLDING_SLACK;
     return {};
 }
 
 void AckPolicy::onDrained(Time now)
 {
-    if (adaptive && waitsForReply && shortSegments > (dialogue ? 1 : 0))
+    if (adaptive && waitsForReply && pushes > (dialogue ? 1 : 0))
         dueAt = now;
 }
 
@@ -95,7 +114,7 @@ void AckPolicy::onSent(Time now, bool carriesData)
     dueAt.reset();
     waitsForReply = false;
     unacknowledgedBytes = 0;
-    shortSegments = withheldAcks = 0;
+    pushes = withheldAcks = 0;
 }
 
 void AckPolicy::dueNoLaterThan(Time at)

@@ -15,10 +15,8 @@ void RackDetector::onDelivered(Time now, const SentSegment& segment, const RtoEs
     // Faster than any round trip: the ACK is for an earlier transmission.
     if (segment.retransmitted && sample < rtt.minimum())
         return;
-    if (segment.serial > newestSerial) {
-        newestSerial = segment.serial;
-        newestRtt = sample;
-    }
+    latestRtt = sample;
+    newestSerial = std::max(newestSerial, segment.serial);
 }
 
 std::optional<Time> RackDetector::detect(Time now, Scoreboard& scoreboard, const RtoEstimator& rtt, bool recovering)
@@ -28,9 +26,9 @@ std::optional<Time> RackDetector::detect(Time now, Scoreboard& scoreboard, const
     while (const SentSegment *segment = scoreboard.oldestInFlight()) {
         if (segment->serial >= newestSerial)
             break;
-        const Time lostAt = segment->sentAt + newestRtt + reorderingWindow;
-        if (lostAt > now)
-            return lostAt;
+        // One timer is to settle all the segments that are in doubt.
+        if (segment->sentAt + latestRtt + reorderingWindow > now)
+            return scoreboard.latestInFlightBefore(newestSerial) + latestRtt + reorderingWindow;
         scoreboard.markLost(*segment);
     }
     return std::nullopt;
@@ -41,7 +39,7 @@ void RackDetector::onTimeout(Time now, Scoreboard& scoreboard)
     scoreboard.markLost(scoreboard.all().front());
     // RFC 8985, section 6.3: segments younger than a round trip may still arrive.
     while (const SentSegment *segment = scoreboard.oldestInFlight()) {
-        if (segment->sentAt + newestRtt > now)
+        if (segment->sentAt + latestRtt > now)
             break;
         scoreboard.markLost(*segment);
     }

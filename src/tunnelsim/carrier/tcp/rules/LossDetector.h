@@ -29,7 +29,7 @@ class RackDetector : public LossDetector {
 
   private:
     int64_t newestSerial = 0;
-    Duration newestRtt{};
+    Duration latestRtt{};
     int64_t highestDelivered = 0;
     bool reorderingSeen = false;
 };

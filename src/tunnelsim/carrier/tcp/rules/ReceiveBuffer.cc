@@ -4,10 +4,23 @@
 
 namespace tunnelsim::protocol {
 
-ReceiveBuffer::ReceiveBuffer(Time now, int64_t initialBytes, int64_t maxBytes, int64_t mss)
-    : bytes(std::min(initialBytes, maxBytes)), maxBytes(maxBytes), mostPerRound(std::min(bytes, 10 * mss)),
+ReceiveBuffer::ReceiveBuffer(Time now, int64_t initialBytes, int64_t maxBytes, int64_t mss, bool ramps)
+    : bytes(std::min(initialBytes, maxBytes)), maxBytes(maxBytes), mss(mss), mostPerRound(std::min(bytes, 10 * mss)),
       roundStart(now)
 {
+    constexpr int64_t UNSCALED_WINDOW = 65535;
+    if (ramps)
+        ramp = bytes > UNSCALED_WINDOW ? std::max(UNSCALED_WINDOW / mss, int64_t{1}) * mss : bytes;
+}
+
+bool ReceiveBuffer::onSegment(int64_t segmentBytes, int64_t heldBytes)
+{
+    // Tiny segments take far more memory than they hold data.
+    constexpr int64_t SMALLEST_SEGMENT = 128;
+    if (!ramp || segmentBytes < SMALLEST_SEGMENT || *ramp >= bytes - heldBytes)
+        return false;
+    ramp = std::min(*ramp + 2 * mss, bytes - heldBytes);
+    return true;
 }
 
 void ReceiveBuffer::onRttSample(Duration sample)
@@ -23,7 +36,7 @@ void ReceiveBuffer::onRead(Time now, int64_t totalRead)
         return;
     const int64_t read = std::min(totalRead - readAtRoundStart, maxBytes);
     if (read > mostPerRound) {
-        const int64_t steady = 2 * read;
+        const int64_t steady = 2 * read + 16 * mss;
         const int64_t growth = steady * (read - mostPerRound) / mostPerRound;
         bytes = std::clamp(steady + 2 * growth, bytes, maxBytes);
         mostPerRound = read;

@@ -12,17 +12,23 @@ namespace tunnelsim::protocol {
 /// restrains slow start inside a tunnel.
 class ReceiveBuffer {
   public:
-    ReceiveBuffer(Time now, int64_t initialBytes, int64_t maxBytes, int64_t mss);
+    ReceiveBuffer(Time now, int64_t initialBytes, int64_t maxBytes, int64_t mss, bool ramps);
 
     /// From the timestamp that a data segment echoes.
     void onRttSample(Duration sample);
     /// `totalRead` counts from the start of the connection.
     void onRead(Time now, int64_t totalRead);
+    /// A segment of data has arrived, and the buffer now holds `heldBytes`. Says whether that raised mostToOffer().
+    bool onSegment(int64_t segmentBytes, int64_t heldBytes);
     int64_t size() const { return bytes; }
+    /// With a ramp, this follows the size by two segments for each that arrives.
+    int64_t mostToOffer() const { return ramp.value_or(bytes); }
 
   private:
     int64_t bytes;
     int64_t maxBytes;
+    int64_t mss;
+    std::optional<int64_t> ramp;
     int64_t mostPerRound;
     std::optional<Duration> rtt;
     Time roundStart;

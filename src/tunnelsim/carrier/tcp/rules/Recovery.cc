@@ -21,11 +21,14 @@ Recovery::Outcome Recovery::review(const Ack& ack, const Progress& progress, Sco
 }
 
 // What is still missing when a recovery ends was lost from a later window, and starts the next.
-bool Recovery::startIfNeeded(int64_t sent, const Scoreboard& scoreboard)
+bool Recovery::startIfNeeded(int64_t sent, const Scoreboard& scoreboard, bool lostRetransmission)
 {
-    if (currentPhase != Phase::Open || scoreboard.missing() == 0)
+    const bool isNeeded = currentPhase == Phase::Open ? scoreboard.missing() > 0
+                                                      : currentPhase == Phase::TimeoutRecovery && lostRetransmission;
+    if (!isNeeded)
         return false;
     beginEpisode();
+    frto = Frto::Off;
     currentPhase = Phase::FastRecovery;
     recoveryPoint = sent;
     return true;
@@ -54,7 +57,9 @@ void Recovery::onRetransmitted(Time now)
 void Recovery::beginEpisode()
 {
     undoable = undoEnabled;
-    firstRetransmittedAt.reset();
+    // While an earlier repair is under way, an old timestamp says nothing about this one.
+    if (currentPhase == Phase::Open)
+        firstRetransmittedAt.reset();
     unrefutedRetransmissions = 0;
 }
 

@@ -27,8 +27,9 @@ class Recovery {
 
     /// Before loss detection: ends or undoes a recovery.
     Outcome review(const Ack& ack, const Progress& progress, Scoreboard& scoreboard);
-    /// After loss detection: starts a fast recovery if one is needed, and says whether it did.
-    bool startIfNeeded(int64_t sent, const Scoreboard& scoreboard);
+    /// After loss detection: starts a fast recovery if one is needed, and says whether it did. After a timeout, only a
+    /// lost retransmission shows congestion that is new.
+    bool startIfNeeded(int64_t sent, const Scoreboard& scoreboard, bool lostRetransmission);
     /// Returns false if an earlier recovery has already answered the loss of this window.
     bool onTimeout(bool repeated, int64_t sent);
     /// A tail loss probe repaired a loss before anything else noticed it (RFC 8985, section 7.4).

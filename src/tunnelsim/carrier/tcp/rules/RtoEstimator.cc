@@ -9,7 +9,7 @@ namespace {
 constexpr Duration FREEBSD_MIN_VARIABLE_PART = std::chrono::milliseconds(30);
 } // namespace
 
-void RtoEstimator::onSample(Duration rtt, int64_t acknowledged, int64_t sent)
+void RtoEstimator::onSample(Duration rtt, int64_t acknowledged, int64_t sent, std::optional<Duration> shortest)
 {
     backoffs = 0;
     if (!sampled) {
@@ -26,7 +26,7 @@ void RtoEstimator::onSample(Duration rtt, int64_t acknowledged, int64_t sent)
     const bool damped = settings.rtoFormula == RtoFormula::Linux && error.count() < 0 && excess.count() > 0;
     rttvar += excess / (damped ? 32 : 4);
     srtt += error / 8;
-    minRtt = std::min(minRtt, rtt);
+    minRtt = std::min(minRtt, shortest.value_or(rtt));
 
     const bool roundEnded = acknowledged > roundEnd;
     if (roundEnded)
@@ -58,6 +58,8 @@ Duration RtoEstimator::timeoutAfter(int doublings) const
         doubled = srtt + margin;
     else
         doubled = std::max(srtt + 4 * rttvar, settings.minRto);
+    if (const Duration tick = settings.timerTick; tick.count() > 0)
+        doubled = (doubled + tick - Duration(1)) / tick * tick;
     for (int i = 0; i < doublings && doubled < settings.maxRto; i++)
         doubled *= 2;
     return std::min(fixed + doubled, settings.maxRto);

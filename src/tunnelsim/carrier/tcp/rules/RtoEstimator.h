@@ -2,6 +2,8 @@
 
 #include "tunnelsim/carrier/tcp/rules/TcpSettings.h"
 
+#include <optional>
+
 namespace tunnelsim::protocol {
 
 /// Round-trip estimate and retransmission timeout (RFC 6298).
@@ -10,7 +12,8 @@ class RtoEstimator {
     explicit RtoEstimator(const TcpSettings& settings) : settings(settings) {}
 
     /// A sample ends the back-off. `acknowledged` and `sent` are the sender's offsets, which delimit round trips.
-    void onSample(Duration rtt, int64_t acknowledged, int64_t sent);
+    /// `shortest` is for the minimum, if the ACK covered several segments.
+    void onSample(Duration rtt, int64_t acknowledged, int64_t sent, std::optional<Duration> shortest = {});
     void backOff() { backoffs++; }
 
     Duration timeout() const { return timeoutAfter(backoffs); }

@@ -21,7 +21,10 @@ Arrival SackReporter::onSegment(Range range)
         return Arrival::InOrder;
     }
 
-    const bool isNew = !beyondHole.insert(range).empty();
+    const std::vector<Range> added = beyondHole.insert(range);
+    for (const Range& part : added)
+        beyondHoleBytes += part.length();
+    const bool isNew = !added.empty();
     if (!isNew)
         duplicate = range;
     const Range block = beyondHole.rangeAt(range.start).value_or(range);
@@ -29,8 +32,9 @@ Arrival SackReporter::onSegment(Range range)
                  recent.end());
     if (block.start == expectedOffset) {
         expectedOffset = block.end;
+        beyondHoleBytes -= block.length();
         beyondHole.eraseBelow(expectedOffset);
-        return beyondHole.empty() ? Arrival::FilledLastHole : Arrival::OutOfOrder;
+        return beyondHole.empty() ? Arrival::FilledLastHole : Arrival::FilledHole;
     }
     recent.push_front(block);
     if (recent.size() > MAX_SACK_BLOCKS)

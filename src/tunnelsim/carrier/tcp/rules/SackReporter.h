@@ -8,8 +8,10 @@ namespace tunnelsim::protocol {
 
 enum class Arrival {
     InOrder,
-    /// Beyond a hole, or into one with others left.
+    /// Beyond the first hole.
     OutOfOrder,
+    /// It is in order, but a hole is left.
+    FilledHole,
     FilledLastHole,
     Duplicate,
 };
@@ -21,6 +23,7 @@ class SackReporter {
 
     /// The offset after the bytes that arrived in order.
     int64_t expected() const { return expectedOffset; }
+    int64_t bytesBeyondHole() const { return beyondHoleBytes; }
     size_t blockCount() const { return recent.size() + (duplicate ? 1 : 0); }
     /// Up to `limit` blocks: a duplicate first, and only once, then the most recently changed.
     std::vector<Range> takeBlocks(size_t limit);
@@ -28,6 +31,7 @@ class SackReporter {
   private:
     int64_t expectedOffset = 0;
     RangeSet beyondHole;
+    int64_t beyondHoleBytes = 0;
     std::deque<Range> recent;
     std::optional<Range> duplicate;
 };

@@ -68,8 +68,10 @@ void Scoreboard::countDuplicateAck()
 
 void Scoreboard::markLost(const SentSegment& segment)
 {
-    if (segment.state == State::InFlight)
+    if (segment.state == State::InFlight) {
+        lostRetransmissionCount += segment.missing ? 1 : 0;
         setMissing(segments[indexAfter(segment.range.start)], true);
+    }
     markForResending(segment);
 }
 
@@ -122,12 +124,26 @@ const SentSegment *Scoreboard::nextRetransmission(int64_t maxBytes)
 
 const SentSegment *Scoreboard::oldestInFlight()
 {
-    for (; !transmissions.empty(); transmissions.pop_front()) {
-        const SentSegment *segment = segmentAfter(transmissions.front().end - 1);
-        if (segment != nullptr && segment->serial == transmissions.front().serial && segment->state == State::InFlight)
+    for (; !transmissions.empty(); transmissions.pop_front())
+        if (const SentSegment *segment = ifInFlight(transmissions.front()))
             return segment;
-    }
     return nullptr;
+}
+
+Time Scoreboard::latestInFlightBefore(int64_t serial) const
+{
+    Time latest{};
+    for (auto it = transmissions.begin(); it != transmissions.end() && it->serial < serial; ++it)
+        if (const SentSegment *segment = ifInFlight(*it))
+            latest = segment->sentAt;
+    return latest;
+}
+
+const SentSegment *Scoreboard::ifInFlight(const Transmission& transmission) const
+{
+    const SentSegment *segment = segmentAfter(transmission.end - 1);
+    const bool isCurrent = segment != nullptr && segment->serial == transmission.serial;
+    return isCurrent && segment->state == State::InFlight ? segment : nullptr;
 }
 
 const SentSegment *Scoreboard::segmentAfter(int64_t offset) const

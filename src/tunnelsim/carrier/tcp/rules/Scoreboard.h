@@ -48,6 +48,8 @@ class Scoreboard {
     const SentSegment *nextRetransmission(int64_t maxBytes);
     /// The segment in flight whose latest transmission is the oldest; null if there is none.
     const SentSegment *oldestInFlight();
+    /// When the latest segment left that is still in flight and is older than the transmission `serial`.
+    Time latestInFlightBefore(int64_t serial) const;
     /// The first segment that ends above `offset`; null if there is none.
     const SentSegment *segmentAfter(int64_t offset) const;
     const std::deque<SentSegment>& all() const { return segments; }
@@ -57,6 +59,8 @@ class Scoreboard {
     int sacked() const { return sackedCount + duplicateAcks; }
     int lost() const { return static_cast<int>(lostEnds.size()); }
     int missing() const { return missingCount; }
+    /// Retransmissions in flight that have been judged lost in turn, since the start.
+    int64_t lostRetransmissions() const { return lostRetransmissionCount; }
     /// RFC 6675's "pipe", in segments.
     int inFlight() const;
 
@@ -66,6 +70,7 @@ class Scoreboard {
         int64_t end;
     };
 
+    const SentSegment *ifInFlight(const Transmission& transmission) const;
     size_t indexAfter(int64_t offset) const;
     void setState(SentSegment& segment, SentSegment::State state);
     void setMissing(SentSegment& segment, bool missing);
@@ -78,6 +83,7 @@ class Scoreboard {
     RangeSet sackedBytes;
     int sackedCount = 0;
     int missingCount = 0;
+    int64_t lostRetransmissionCount = 0;
     int duplicateAcks = 0;
     int64_t lastSerial = 0;
 };

@@ -5,9 +5,6 @@
 namespace tunnelsim::protocol {
 
 namespace {
-// Waiting data lies in a few large packet buffers, and sent data in pairs of segments, Linux's smallest burst.
-constexpr int64_t BOOKKEEPING_PER_SENT_SEGMENT = PACKET_BUFFER_OVERHEAD / 2;
-
 // Linux budgets memory, not payload: a segment and its headers in a power-of-two block, plus a descriptor.
 int64_t memoryPerSegment(int64_t mss)
 {
@@ -20,9 +17,9 @@ int64_t memoryPerSegment(int64_t mss)
 }
 } // namespace
 
-SendBuffer::SendBuffer(const TcpSettings& settings)
+SendBuffer::SendBuffer(const TcpSettings& settings, int64_t packetBufferBytes)
     : nagle(settings.nagle), accounting(settings.sendBufferAccounting), limit(settings.minSendBuffer),
-      maxLimit(settings.maxSendBuffer)
+      maxLimit(settings.maxSendBuffer), packetBufferBytes(packetBufferBytes)
 {
 }
 
@@ -39,24 +36,28 @@ void SendBuffer::write(int64_t bytes)
     updateFullness();
 }
 
-void SendBuffer::onAcknowledged(int64_t offset, int segmentsLeft)
+void SendBuffer::onAcknowledged(int64_t offset, double unsackedShare)
 {
     acknowledgedUpTo = offset;
-    segmentsSent = segmentsLeft;
+    while (!burstEnds.empty() && burstEnds.front() <= offset)
+        burstEnds.pop_front();
+    joinedBursts = static_cast<int64_t>(static_cast<double>(burstEnds.size()) * (1 - unsackedShare));
     updateFullness();
 }
 
-void SendBuffer::onSent(Range range, bool isShort)
+void SendBuffer::onSent(Range range, bool isShort, bool endsBurst)
 {
     sentUpTo = range.end;
-    segmentsSent++;
+    if (endsBurst)
+        burstEnds.push_back(range.end);
     if (isShort)
         lastShortEnd = range.end;
 }
 
-void SendBuffer::fit(int windowSegments, int64_t mss)
+void SendBuffer::fit(int64_t segments, int64_t mss)
 {
-    limit = std::clamp(2 * memoryPerSegment(mss) * windowSegments, limit, maxLimit);
+    limit = std::clamp(memoryPerSegment(mss) * segments, limit, maxLimit);
+    updateFullness();
 }
 
 void SendBuffer::updateFullness()
@@ -65,7 +66,9 @@ void SendBuffer::updateFullness()
         full = written - acknowledgedUpTo >= limit;
         return;
     }
-    const int64_t used = written - acknowledgedUpTo + segmentsSent * BOOKKEEPING_PER_SENT_SEGMENT;
+    const int64_t packetBuffers =
+        static_cast<int64_t>(burstEnds.size()) - joinedBursts + (unsent() + packetBufferBytes - 1) / packetBufferBytes;
+    const int64_t used = written - acknowledgedUpTo + packetBuffers * PACKET_BUFFER_OVERHEAD;
     // Linux wakes a writer when a third of the buffer is free.
     full = full || writerPolls ? 3 * used > 2 * limit : used >= limit;
 }

@@ -3,6 +3,8 @@
 #include "tunnelsim/carrier/tcp/rules/TcpSettings.h"
 #include "tunnelsim/protocol/RangeSet.h"
 
+#include <deque>
+
 namespace tunnelsim::protocol {
 
 /// The memory that Linux charges for each packet buffer beyond its data.
@@ -18,16 +20,18 @@ struct WriterOptions {
 /// The offsets of the outgoing stream, the buffer's self-tuning limit, and Nagle's rule. The FIN is one more offset.
 class SendBuffer {
   public:
-    explicit SendBuffer(const TcpSettings& settings);
+    /// Waiting data lies in packet buffers of up to `packetBufferBytes`, and each sent burst in one.
+    SendBuffer(const TcpSettings& settings, int64_t packetBufferBytes);
 
     void write(int64_t bytes);
     void close() { closed = true; }
     void setOptions(const WriterOptions& options);
-    void onSent(Range range, bool isShort);
-    void onAcknowledged(int64_t offset, int segmentsLeft);
+    void onSent(Range range, bool isShort, bool endsBurst);
+    /// Linux joins the packet buffers of SACKed segments, so only the other ones' share of the bursts counts.
+    void onAcknowledged(int64_t offset, double unsackedShare);
 
-    /// Grows the limit to fit a congestion window. It never shrinks.
-    void fit(int windowSegments, int64_t mss);
+    /// Grows the limit to fit so many segments. It never shrinks.
+    void fit(int64_t segments, int64_t mss);
     bool isWritable() const { return !full; }
     /// Whether Nagle's rule holds back a segment that is not full.
     bool holdsShortSegment() const;
@@ -49,7 +53,9 @@ class SendBuffer {
     int64_t sentUpTo = 0;
     int64_t acknowledgedUpTo = 0;
     int64_t lastShortEnd = 0;
-    int64_t segmentsSent = 0;
+    int64_t packetBufferBytes;
+    std::deque<int64_t> burstEnds;
+    int64_t joinedBursts = 0;
     bool writerPolls = false;
     bool full = false;
     bool closed = false;

@@ -1,9 +1,9 @@
 #include "tunnelsim/carrier/tcp/rules/TcpSender.h"
 
+#include "tunnelsim/carrier/tcp/rules/Bursts.h"
 #include "tunnelsim/carrier/tcp/rules/TimerWheel.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -25,8 +25,9 @@ std::unique_ptr<LossDetector> makeDetector(LossDetection kind, bool sackEnabled)
 
 TcpSender::TcpSender(Time now, const TcpSettings& settings, const Handshake& handshake,
                      const ControllerFactory& makeController)
-    : settings(settings), mss(handshake.mss), sackEnabled(handshake.sackEnabled), peerWindowEnd(handshake.peerWindow),
-      largestPeerWindow(handshake.peerWindow), buffer(settings), rtt(settings),
+    : settings(settings), mss(handshake.mss), sackEnabled(handshake.sackEnabled),
+      sendsBursts(settings.segmentationOffload && handshake.takesBursts), peerWindowEnd(handshake.peerWindow),
+      largestPeerWindow(handshake.peerWindow), buffer(settings, sendsBursts ? LARGEST_BURST_BYTES : mss), rtt(settings),
       detector(makeDetector(settings.lossDetection, sackEnabled)), recovery(settings.undo),
       controller(makeController({now, mss, settings.initialWindow * mss, handshake.rtt, settings.reduction})),
       lastSentAt(now)
@@ -35,8 +36,13 @@ TcpSender::TcpSender(Time now, const TcpSettings& settings, const Handshake& han
         rtt.onSample(*handshake.rtt, 0, 0);
 }
 
-void TcpSender::write(Time now, int64_t bytes)
+void TcpSender::write(Time now, int64_t bytes, int queuedSegments)
 {
+    hostQueue.keepLatest(queuedSegments);
+    if (buffer.unsent() < mss && hostQueue.empty() && scoreboard.inFlight() < windowSegments() &&
+        scoreboard.lost() == 0)
+        deliveryRate.onAppLimited(scoreboard.inFlight() * mss);
+    hostQueue.cork(true);
     if (scoreboard.empty() && buffer.unsent() == 0)
         controller->onRestart(stateAt(now), now - lastSentAt);
     buffer.write(bytes);
@@ -60,8 +66,15 @@ int TcpSender::windowSegments() const
 
 SenderState TcpSender::stateAt(Time now) const
 {
-    return {now,           scoreboard.inFlight() * mss, rtt.smoothed(), rtt.minimum(),
-            rtt.timeout(), buffer.acknowledged(),       buffer.sent()};
+    return {now,
+            scoreboard.inFlight() * mss,
+            rtt.smoothed(),
+            rtt.minimum(),
+            rtt.timeout(),
+            buffer.acknowledged(),
+            buffer.sent(),
+            std::max(now, pacer.nextDeparture()),
+            deliveryRate.isAppLimited()};
 }
 
 void TcpSender::tell(Decision decision) const
@@ -77,8 +90,8 @@ void TcpSender::onAck(Time now, const Ack& ack)
     if (ack.offset < buffer.acknowledged() || ack.offset > buffer.sent())
         return;
     unansweredWindowProbes = 0;
-    if (!buffer.isWritable())
-        buffer.fit(windowSegments(), mss);
+    hostQueue.cork(false);
+    const bool writerWaits = !buffer.isWritable();
 
     const bool isDuplicate =
         ack.offset == buffer.acknowledged() && !ack.carriesData && ack.offset + ack.window <= peerWindowEnd;
@@ -91,9 +104,14 @@ void TcpSender::onAck(Time now, const Ack& ack)
     }
 
     AckReport report;
+    report.inFlightBytesBefore = scoreboard.inFlight() * mss;
     const Recovery::Progress progress = updateScoreboard(now, ack, report);
     if (isDuplicate && !sackEnabled && recovery.phase() != Phase::TimeoutRecovery) {
         scoreboard.countDuplicateAck();
+        deliveryRate.onDelivered(now, mss);
+        report.deliveredBytes += mss;
+    }
+    if (settings.undo && ack.hasDuplicateSack()) { // Both copies have left the network.
         deliveryRate.onDelivered(now, mss);
         report.deliveredBytes += mss;
     }
@@ -105,7 +123,12 @@ void TcpSender::onAck(Time now, const Ack& ack)
     }
     report.lostBytes = detectLoss(now) * mss;
     report.rate = deliveryRate.takeSample(rtt.minimum());
+    report.mayBeDelayed = report.mayBeDelayed && report.rate && report.rate->bytes == mss;
     controller->onAck(stateAt(now), report);
+    if (controller->isHoldingBack())
+        deliveryRate.onAppLimited(scoreboard.inFlight() * mss);
+    if (writerWaits)
+        buffer.fit(int64_t{controller->bufferedWindows()} * std::max(windowSegments(), settings.initialWindow), mss);
     if (timer == Timer::None && !armLossProbe(now, now + rtt.timeout()))
         armRetransmission(now);
 }
@@ -116,11 +139,13 @@ Recovery::Progress TcpSender::updateScoreboard(Time now, const Ack& ack, AckRepo
     report.advanced = progress.advanced = ack.offset > buffer.acknowledged();
     delivered.clear();
     scoreboard.acknowledge(ack.offset, delivered);
-    buffer.onAcknowledged(ack.offset, scoreboard.outstanding());
     const size_t cumulative = delivered.size();
     for (const Range& block : ack.sackBlocks)
         scoreboard.sack(block, delivered);
+    buffer.onAcknowledged(
+        ack.offset, scoreboard.empty() ? 1 : 1 - static_cast<double>(scoreboard.sacked()) / scoreboard.outstanding());
     progress.sacked = delivered.size() > cumulative;
+    report.mayBeDelayed = delivered.size() == 1 && cumulative == 1 && delivered.front().range.length() < mss;
     report.deliveredBytes = static_cast<int64_t>(delivered.size()) * mss;
     progress.sent = buffer.sent();
     progress.canSendNewData = buffer.unsent() > 0 && usableWindow() >= std::min(buffer.unsent(), mss);
@@ -128,9 +153,7 @@ Recovery::Progress TcpSender::updateScoreboard(Time now, const Ack& ack, AckRepo
     // Blocks come newest first. In that order RACK would see reordering where there was none.
     std::sort(delivered.begin(), delivered.end(),
               [](const SentSegment& a, const SentSegment& b) { return a.range.start < b.range.start; });
-    report.rtt = sampleRtt(now, ack, progress.advanced);
-    if (report.rtt)
-        rtt.onSample(*report.rtt, ack.offset, buffer.sent());
+    sampleRtt(now, ack, report);
     for (const SentSegment& segment : delivered) {
         deliveryRate.onDelivered(now, mss, segment.rateStamp);
         // RFC 8985, section 6.2: if the original arrived, the retransmission's time says nothing about other segments.
@@ -144,20 +167,24 @@ Recovery::Progress TcpSender::updateScoreboard(Time now, const Ack& ack, AckRepo
     return progress;
 }
 
-std::optional<Duration> TcpSender::sampleRtt(Time now, const Ack& ack, bool advanced) const
+void TcpSender::sampleRtt(Time now, const Ack& ack, AckReport& report)
 {
     // Karn's rule: only the timestamp option can time an ACK that covers a retransmission.
     const bool ambiguous = std::any_of(delivered.begin(), delivered.end(), [&](const SentSegment& segment) {
         return segment.retransmitted && segment.range.end <= ack.offset;
     });
-    const auto timed = std::find_if(delivered.begin(), delivered.end(), [&](const SentSegment& segment) {
+    const auto isTimed = [&](const SentSegment& segment) {
         return !segment.retransmitted && (!ambiguous || segment.range.end > ack.offset);
-    });
-    if (timed != delivered.end())
-        return now - timed->sentAt;
-    if (advanced && ack.echoedTimestamp)
-        return now - *ack.echoedTimestamp;
-    return std::nullopt;
+    };
+    // The timeout must allow for the longest wait, and the controller wants the shortest.
+    if (const auto first = std::find_if(delivered.begin(), delivered.end(), isTimed); first != delivered.end()) {
+        report.rtt = now - std::find_if(delivered.rbegin(), delivered.rend(), isTimed)->sentAt;
+        rtt.onSample(now - first->sentAt, ack.offset, buffer.sent(), report.rtt);
+    }
+    else if (report.advanced && ack.echoedTimestamp) {
+        report.rtt = now - *ack.echoedTimestamp;
+        rtt.onSample(*report.rtt, ack.offset, buffer.sent());
+    }
 }
 
 // RFC 8985, section 7.4.2.
@@ -195,12 +222,14 @@ int TcpSender::detectLoss(Time now)
 {
     const int lostBefore = scoreboard.lost();
     const int inFlightBefore = scoreboard.inFlight();
+    const int64_t lostRetransmissionsBefore = scoreboard.lostRetransmissions();
     // After a timeout, a sender without SACK has already marked everything.
     const bool recovering = sackEnabled ? recovery.phase() != Phase::Open : recovery.phase() == Phase::FastRecovery;
     if (const auto lookAgainAt = detector->detect(now, scoreboard, rtt, recovering))
         arm(Timer::Reordering, now, *lookAgainAt + TIMER_SLACK);
     reportLosses(now, inFlightBefore);
-    if (recovery.startIfNeeded(buffer.sent(), scoreboard)) {
+    if (recovery.startIfNeeded(buffer.sent(), scoreboard,
+                               scoreboard.lostRetransmissions() > lostRetransmissionsBefore)) {
         controller->onCongestion(stateAt(now), CongestionSign::Loss);
         tell(Decision::FastRecovery);
     }
@@ -232,7 +261,7 @@ void TcpSender::onDeadline(Time now)
 {
     if (timer == Timer::None || now < timerDeadline)
         return;
-    switch (std::exchange(timer, Timer::None)) {
+    switch (timer) {
     case Timer::Retransmission: onRetransmissionTimeout(now); break;
     case Timer::LossProbe:
         dueProbe = lossProbeEnd ? Probe::None : Probe::TailLoss;
@@ -240,10 +269,11 @@ void TcpSender::onDeadline(Time now)
         break;
     case Timer::Reordering:
         detectLoss(now);
-        if (timer == Timer::None)
+        if (now >= timerDeadline)
             armRetransmission(now);
         break;
     case Timer::Persist:
+        timer = Timer::None;
         gaveUp = retryLimit.givesUpAtWindowProbe(unansweredWindowProbes++);
         windowProbes++;
         dueProbe = Probe::Window;
@@ -255,6 +285,7 @@ void TcpSender::onDeadline(Time now)
 
 void TcpSender::onRetransmissionTimeout(Time now)
 {
+    timer = Timer::None;
     if (retryLimit.givesUpAtTimeout(now, consecutiveTimeouts)) {
         gaveUp = true;
         tell(Decision::GaveUp);
@@ -276,15 +307,18 @@ void TcpSender::onRetransmissionTimeout(Time now)
 void TcpSender::arm(Timer kind, Time now, Time at)
 {
     timer = kind;
-    timerDeadline = timerExpiry(now, at, settings.timerTick);
+    // No ACK is overdue while the pacer holds back what would draw it.
+    const Duration pacing = kind == Timer::Reordering ? Duration{} : std::max(pacer.nextDeparture() - now, Duration{});
+    const Duration tick = std::max(settings.timerTick, Duration(1));
+    timerDeadline = timerExpiry(now, at + pacing / tick * tick, settings.timerTick);
 }
 
 void TcpSender::armRetransmission(Time now)
 {
     if (scoreboard.empty())
         timer = Timer::None;
-    else if (timer == Timer::LossProbe) // the wait for the probe was part of the timeout
-        arm(Timer::Retransmission, now, std::max(now, scoreboard.all().front().sentAt + rtt.timeout()));
+    else if (timer == Timer::LossProbe || timer == Timer::Reordering) // That wait was part of the timeout.
+        arm(Timer::Retransmission, now, std::max(now + Duration(1), scoreboard.all().front().sentAt + rtt.timeout()));
     else
         arm(Timer::Retransmission, now, now + rtt.timeout());
 }
@@ -309,11 +343,14 @@ std::optional<TcpSender::Segment> TcpSender::poll(Time now, const Outlet& outlet
     throttled = paced = false;
     if (gaveUp)
         return std::nullopt;
+    hostQueue.keepLatest(outlet.queuedSegments);
+    if (burstBytesLeft > 0)
+        return sendNew(now, outlet);
     std::optional<Segment> segment = nextProbe(now, outlet);
     if (!segment)
         segment = nextSegment(now, outlet);
     if (!segment)
-        finishBurst(now, outlet);
+        finishSending(now);
     return segment;
 }
 
@@ -325,7 +362,7 @@ std::optional<TcpSender::Segment> TcpSender::nextProbe(Time now, const Outlet& o
     const int64_t bytes = nextNewBytes(outlet);
     if (probe == Probe::Window) {
         if (usableWindow() > 0)
-            return sendNew(now, std::min(bytes, usableWindow()), outlet);
+            return startBurst(now, std::min(bytes, usableWindow()), outlet);
         // An old sequence number draws an ACK, and with it the current window.
         return Segment{Segment::Kind::WindowProbe, {buffer.acknowledged() - 1, buffer.acknowledged() - 1}};
     }
@@ -333,8 +370,9 @@ std::optional<TcpSender::Segment> TcpSender::nextProbe(Time now, const Outlet& o
         return std::nullopt;
     lossProbeWasRetransmission = bytes == 0 || bytes > usableWindow();
     const Segment segment =
-        lossProbeWasRetransmission ? resend(now, scoreboard.all().back()) : sendNew(now, bytes, outlet);
+        lossProbeWasRetransmission ? resend(now, scoreboard.all().back()) : startBurst(now, bytes, outlet);
     lossProbeEnd = buffer.sent();
+    arm(Timer::Retransmission, now, now + rtt.timeout());
     sentNewData = false; // a probe does not arm another
     tell(Decision::LossProbe);
     return segment;
@@ -344,37 +382,65 @@ std::optional<TcpSender::Segment> TcpSender::nextSegment(Time now, const Outlet&
 {
     if (scoreboard.inFlight() >= windowSegments())
         return std::nullopt;
-    const bool repairs = scoreboard.lost() > 0 && !recovery.prefersNewData();
-    if (!repairs && buffer.unsent() == 0)
-        return buffer.finIsNext() ? std::optional(sendNew(now, 0, outlet)) : std::nullopt;
-    if (outlet.queuedSegments > 0 && outlet.queuedSegments >= interfaceQueueLimit()) {
-        throttled = true;
-        return std::nullopt;
-    }
-    if (repairs) {
-        if (waitsForPacer(now))
-            return std::nullopt;
-        const Segment segment = resend(now, *scoreboard.nextRetransmission(mss));
-        recovery.onRetransmitted(now);
-        retryLimit.onRetransmitted(now);
-        if (segment.range.start == buffer.acknowledged() && timer != Timer::Reordering)
-            arm(Timer::Retransmission, now, now + rtt.timeout());
-        return segment;
-    }
-    const int64_t bytes = nextNewBytes(outlet);
-    if (bytes > usableWindow())
-        return std::nullopt;
-    if (bytes < fullSegmentBytes(outlet)) {
-        if (buffer.holdsShortSegment() && !recovery.prefersNewData())
-            return std::nullopt;
-        // Linux's autocorking: behind a queue, a short segment loses nothing by waiting for more data.
-        throttled = outlet.queuedSegments > 0;
-        if (throttled)
-            return std::nullopt;
-    }
+    if (scoreboard.lost() > 0 && !recovery.prefersNewData())
+        return nextRepair(now);
+    if (buffer.unsent() == 0)
+        return buffer.finIsNext() ? std::optional(startBurst(now, 0, outlet)) : std::nullopt;
     if (waitsForPacer(now))
         return std::nullopt;
-    return sendNew(now, bytes, outlet);
+    const int64_t bytes = nextBurstBytes(now, outlet);
+    if (bytes == 0 || waitsForHostQueue(bytes, false))
+        return std::nullopt;
+    return startBurst(now, bytes, outlet);
+}
+
+std::optional<TcpSender::Segment> TcpSender::nextRepair(Time now)
+{
+    if (waitsForPacer(now) || waitsForHostQueue(mss, true))
+        return std::nullopt;
+    const Segment segment = resend(now, *scoreboard.nextRetransmission(mss));
+    recovery.onRetransmitted(now);
+    retryLimit.onRetransmitted(now);
+    if (segment.range.start == buffer.acknowledged() && timer != Timer::Reordering)
+        arm(Timer::Retransmission, now, now + rtt.timeout());
+    return segment;
+}
+
+int64_t TcpSender::nextBurstBytes(Time now, const Outlet& outlet)
+{
+    const int64_t full = fullSegmentBytes(outlet);
+    if (nextNewBytes(outlet) > usableWindow())
+        return 0;
+    int segments = 1;
+    if (sendsBursts && buffer.unsent() > full) {
+        segments = burstSegments(sendingRate(), rtt.minimum(), full, controller->smallestBurst());
+        if (defersBurst(now, segments * mss))
+            return 0;
+        // Two bursts at least are in flight, so that the loss of one ACK stops nothing.
+        segments = std::min({segments, std::max(windowSegments() / 2, 1), windowSegments() - scoreboard.inFlight()});
+    }
+    const int64_t bytes = std::min({buffer.unsent(), segments * full, usableWindow()});
+    const int64_t shortEnd = bytes % full;
+    if (buffer.holdsShortSegment() && !recovery.prefersNewData())
+        return bytes - shortEnd;
+    throttled = bytes == shortEnd && hostQueue.holdsShortSegment(bytes);
+    return throttled ? 0 : bytes;
+}
+
+bool TcpSender::defersBurst(Time now, int64_t fullBurstBytes)
+{
+    if (recovery.phase() != Phase::Open || scoreboard.empty())
+        return false;
+    const int64_t congestionRoom = (windowSegments() - scoreboard.inFlight()) * mss;
+    const BurstProspect prospect{std::min(congestionRoom, usableWindow()),
+                                 std::min(windowSegments() * mss, peerWindowEnd - buffer.acknowledged()),
+                                 fullBurstBytes,
+                                 now - pacer.nextDeparture(),
+                                 scoreboard.all().front().sentAt + rtt.smoothed() - now,
+                                 rtt.smoothed()};
+    const bool defers = prospect.isWorthDeferring();
+    deferredForWindow = defers && congestionRoom < usableWindow() && congestionRoom <= buffer.unsent();
+    return defers;
 }
 
 bool TcpSender::waitsForPacer(Time now)
@@ -383,47 +449,73 @@ bool TcpSender::waitsForPacer(Time now)
     return paced;
 }
 
-TcpSender::Segment TcpSender::sendNew(Time now, int64_t bytes, const Outlet& outlet)
+bool TcpSender::waitsForHostQueue(int64_t bytes, bool isRepair)
 {
+    throttled = scoreboard.outstanding() > 1 && !hostQueue.empty() && hostQueue.isFull(bytes, sendingRate(), isRepair);
+    return throttled;
+}
+
+// A burst of no bytes is the FIN.
+TcpSender::Segment TcpSender::startBurst(Time now, int64_t bytes, const Outlet& outlet)
+{
+    burstBytes = burstBytesLeft = bytes;
+    return sendNew(now, outlet);
+}
+
+TcpSender::Segment TcpSender::sendNew(Time now, const Outlet& outlet)
+{
+    const int64_t full = fullSegmentBytes(outlet);
+    const int64_t bytes = std::min(burstBytesLeft, full);
+    burstBytesLeft -= bytes;
     const bool fin = bytes == 0;
+    const bool endsBurst = burstBytesLeft == 0;
     const Range range{buffer.sent(), buffer.sent() + (fin ? 1 : bytes)};
     const bool wasIdle = scoreboard.empty();
-    buffer.onSent(range, bytes < fullSegmentBytes(outlet));
+    buffer.onSent(range, bytes < full, endsBurst);
     scoreboard.onSent(now, range, fin, deliveryRate.onSent(now, wasIdle));
     noteDeparture(now, bytes);
+    if (endsBurst)
+        pace(now, burstBytes);
     if (wasIdle)
         arm(Timer::Retransmission, now, now + rtt.timeout());
     windowProbes = 0;
     sentNewData = true;
-    return {fin ? Segment::Kind::Fin : Segment::Kind::Data, range};
+    const bool pushes = !fin && endsBurst && (burstBytes > bytes || buffer.unsent() == 0);
+    return {fin ? Segment::Kind::Fin : Segment::Kind::Data, range, false, pushes};
 }
 
 TcpSender::Segment TcpSender::resend(Time now, const SentSegment& segment)
 {
     scoreboard.onRetransmitted(now, segment, deliveryRate.onSent(now, false));
     noteDeparture(now, segment.range.length());
+    pace(now, segment.range.length());
     return {segment.fin ? Segment::Kind::Fin : Segment::Kind::Data, segment.range, true};
 }
 
 void TcpSender::noteDeparture(Time now, int64_t bytes)
 {
     lastSentAt = now;
+    segmentsSent++;
+    hostQueue.onSent(bytes);
     controller->onSent(stateAt(now), mss);
-    pacer.onSent(now, bytes, controller->pacingRate());
 }
 
-void TcpSender::finishBurst(Time now, const Outlet& outlet)
+void TcpSender::pace(Time now, int64_t bytes)
 {
-    const bool filledWindow = scoreboard.inFlight() >= windowSegments();
-    if (sentNewData || filledWindow) {
+    constexpr int UNPACED_SEGMENTS = 10;
+    pacer.onSent(now, bytes, segmentsSent < UNPACED_SEGMENTS ? std::nullopt : controller->pacingRate());
+}
+
+void TcpSender::finishSending(Time now)
+{
+    const bool filledWindow = std::exchange(deferredForWindow, false) || scoreboard.inFlight() >= windowSegments();
+    if (sentNewData || (filledWindow && buffer.unsent() > 0)) {
         const bool isUnhindered = recovery.phase() == Phase::Open && scoreboard.sacked() == 0 && buffer.isWritable();
         controller->onBurstEnded(stateAt(now), {scoreboard.outstanding() * mss, filledWindow, isUnhindered});
     }
-    if (!filledWindow && buffer.unsent() < fullSegmentBytes(outlet) && scoreboard.lost() == 0 &&
-        outlet.queuedSegments == 0)
-        deliveryRate.onAppLimited(scoreboard.inFlight() * mss);
-    if (std::exchange(sentNewData, false) && timer != Timer::Reordering)
-        armLossProbe(now, scoreboard.all().front().sentAt + rtt.timeout());
+    if (std::exchange(sentNewData, false) && timer != Timer::Reordering &&
+        !armLossProbe(now, scoreboard.all().front().sentAt + rtt.timeout()) && timer == Timer::LossProbe)
+        armRetransmission(now);
     if (timer == Timer::None && buffer.unsent() > 0 && !throttled && !paced)
         arm(Timer::Persist, now, now + rtt.timeoutAfter(windowProbes));
 }
@@ -440,24 +532,14 @@ int64_t TcpSender::nextNewBytes(const Outlet& outlet) const
 }
 
 // For a controller that does not pace, Linux still works out a rate that sends a little more than a window each round.
-double TcpSender::pacingBytesPerMs() const
+double TcpSender::sendingRate() const
 {
     if (const std::optional<double> rate = controller->pacingRate())
-        return *rate / 1000;
+        return *rate;
     const std::optional<int64_t> threshold = controller->slowStartThreshold();
     const double gain = !threshold || windowSegments() < *threshold / mss / 2 ? 2.0 : 1.2;
-    const double rttMs = std::chrono::duration<double, std::milli>(rtt.smoothed()).count();
-    return rttMs > 0 ? gain * static_cast<double>(windowSegments() * mss) / rttMs : 0;
-}
-
-// Linux's "TCP small queues": a connection stops once its packets in the interface's queue take as much memory as a
-// millisecond of its pacing rate, but not before two. So a host's own queue stays short and never drops.
-int TcpSender::interfaceQueueLimit() const
-{
-    // Linux's bound is higher, but so is its queue: this one holds for INET's usual 100 packets at any rate.
-    constexpr double MOST = 64;
-    return static_cast<int>(
-        std::clamp(std::ceil(pacingBytesPerMs() / static_cast<double>(mss + PACKET_BUFFER_OVERHEAD)), 2.0, MOST));
+    const auto bytes = static_cast<double>(std::max(windowSegments(), scoreboard.outstanding()) * mss);
+    return rtt.smoothed().count() > 0 ? gain * bytes / inSeconds(rtt.smoothed()) : 0;
 }
 
 } // namespace tunnelsim::protocol

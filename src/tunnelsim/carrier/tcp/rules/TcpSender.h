@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tunnelsim/carrier/tcp/rules/HostQueue.h"
 #include "tunnelsim/carrier/tcp/rules/LossDetector.h"
 #include "tunnelsim/carrier/tcp/rules/Recovery.h"
 #include "tunnelsim/carrier/tcp/rules/RetryLimit.h"
@@ -22,6 +23,8 @@ class TcpSender {
         Kind kind;
         Range range;
         bool retransmission = false;
+        /// It ends a write or a burst, and has the PSH flag.
+        bool pushes = false;
     };
 
     /// What the handshake settled.
@@ -31,6 +34,8 @@ class TcpSender {
         int64_t peerWindow = 0;
         bool sackEnabled = true;
         std::optional<Duration> rtt;
+        /// Whether the device towards the peer takes several segments at once.
+        bool takesBursts = false;
     };
 
     /// What the host knows at the moment of sending.
@@ -50,7 +55,7 @@ class TcpSender {
     /// `newObserver` hears of each decision once the controller has answered it. It must not change the sender.
     void observe(std::function<void(Decision)> newObserver) { observer = std::move(newObserver); }
 
-    void write(Time now, int64_t bytes);
+    void write(Time now, int64_t bytes, int queuedSegments = 0);
     void close() { buffer.close(); }
     void setOptions(const WriterOptions& options) { buffer.setOptions(options); }
     void onAck(Time now, const Ack& ack);
@@ -76,7 +81,7 @@ class TcpSender {
     enum class Probe { None, TailLoss, Window };
 
     Recovery::Progress updateScoreboard(Time now, const Ack& ack, AckReport& report);
-    std::optional<Duration> sampleRtt(Time now, const Ack& ack, bool advanced) const;
+    void sampleRtt(Time now, const Ack& ack, AckReport& report);
     void reviewLossProbe(Time now, const Ack& ack, bool isDuplicate);
     void reviewRecovery(Time now, const Ack& ack, const Recovery::Progress& progress);
     /// Returns the number of segments that it judged lost.
@@ -86,16 +91,22 @@ class TcpSender {
 
     std::optional<Segment> nextProbe(Time now, const Outlet& outlet);
     std::optional<Segment> nextSegment(Time now, const Outlet& outlet);
-    Segment sendNew(Time now, int64_t bytes, const Outlet& outlet);
+    std::optional<Segment> nextRepair(Time now);
+    /// How much new data may leave now in one burst, if any.
+    int64_t nextBurstBytes(Time now, const Outlet& outlet);
+    bool defersBurst(Time now, int64_t fullBurstBytes);
+    Segment startBurst(Time now, int64_t bytes, const Outlet& outlet);
+    Segment sendNew(Time now, const Outlet& outlet);
     Segment resend(Time now, const SentSegment& segment);
     bool waitsForPacer(Time now);
+    bool waitsForHostQueue(int64_t bytes, bool isRepair);
+    void pace(Time now, int64_t bytes);
     void noteDeparture(Time now, int64_t bytes);
-    void finishBurst(Time now, const Outlet& outlet);
+    void finishSending(Time now);
     int64_t fullSegmentBytes(const Outlet& outlet) const;
     int64_t nextNewBytes(const Outlet& outlet) const;
     int64_t usableWindow() const { return peerWindowEnd - buffer.sent(); }
-    double pacingBytesPerMs() const;
-    int interfaceQueueLimit() const;
+    double sendingRate() const;
 
     void arm(Timer kind, Time now, Time at);
     void armRetransmission(Time now);
@@ -107,6 +118,7 @@ class TcpSender {
     TcpSettings settings;
     int64_t mss;
     bool sackEnabled;
+    bool sendsBursts;
     int64_t peerWindowEnd;
     int64_t largestPeerWindow;
     SendBuffer buffer;
@@ -118,6 +130,7 @@ class TcpSender {
     std::unique_ptr<CongestionController> controller;
     DeliveryRate deliveryRate;
     Pacer pacer;
+    HostQueue hostQueue;
     std::function<void(Decision)> observer;
     std::vector<SentSegment> delivered;
 
@@ -132,6 +145,11 @@ class TcpSender {
     int64_t timeoutCount = 0;
 
     Time lastSentAt;
+    int64_t segmentsSent = 0;
+    /// Of the burst that poll() is handing out segment by segment.
+    int64_t burstBytes = 0;
+    int64_t burstBytesLeft = 0;
+    bool deferredForWindow = false;
     bool sentNewData = false;
     bool throttled = false;
     /// The last poll() held a segment back until the pacer's next departure.

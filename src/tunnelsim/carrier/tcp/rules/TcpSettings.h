@@ -37,6 +37,7 @@ struct TcpSettings {
     bool undo = true;
     Reduction reduction = Reduction::Proportional;
     int initialWindow = 10;
+    bool segmentationOffload = true;
 
     Nagle nagle = Nagle::Minshall;
     Duration ackDelay = std::chrono::milliseconds(40);
@@ -45,7 +46,8 @@ struct TcpSettings {
     BufferAccounting sendBufferAccounting = BufferAccounting::Memory;
     int64_t minSendBuffer = 46080;
     int64_t maxSendBuffer = 4194304;
-    int64_t initialReceiveBuffer = 65535;
+    int64_t initialReceiveBuffer = 81920;
+    bool receiveWindowRamp = true;
 };
 
 } // namespace tunnelsim::protocol
