@@ -42,7 +42,8 @@ TEST(Bbr, KeepsItsRateUnderLossThatSlowsCubic)
         };
         pair.write(10000 * MSS);
         pair.runFor(3s);
-        EXPECT_NEAR(useOfLink(pair), name == "bbr" ? 0.95 : 0.35, 0.1);
+        const double use = useOfLink(pair);
+        EXPECT_TRUE(name == "bbr" ? use > 0.9 : use < 0.35) << name << ": " << use;
     }
 }
 

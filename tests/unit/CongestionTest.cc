@@ -150,7 +150,7 @@ TEST(CongestionController, UnknownNameIsRefusedWithTheKnownOnes)
         FAIL();
     }
     catch (const std::invalid_argument& error) {
-        EXPECT_STREQ(error.what(), "must be one of gentle, reno");
+        EXPECT_STREQ(error.what(), "must be one of bbr, cubic, gentle, reno");
     }
 }
 
@@ -212,13 +212,13 @@ TEST(DeliveryRate, AckThatComesFasterThanARoundTripGivesNoSample)
     EXPECT_FALSE(rate.takeSample(100ms));
 }
 
-TEST(Pacer, EarnsNoCreditInAPauseAndRefusesARateOfZero)
+TEST(Pacer, EarnsHalfAGapInAPauseAndRefusesARateOfZero)
 {
     Pacer pacer;
     pacer.onSent(1s, PACKET, 100000);
-    EXPECT_EQ(pacer.nextDeparture(), 1010ms);
+    EXPECT_EQ(pacer.nextDeparture(), 1005ms);
     pacer.onSent(9s, PACKET / 2, 100000);
-    EXPECT_EQ(pacer.nextDeparture(), 9005ms);
+    EXPECT_EQ(pacer.nextDeparture(), 9002500us);
     EXPECT_THROW(pacer.onSent(10s, PACKET, 0), std::invalid_argument);
 }
 

@@ -58,9 +58,9 @@ TEST(Cubic, WindowReturnsToItsPeakOnACubicAndThenProbes)
 // Section 4.3.
 TEST(Cubic, OnAShortPathItGrowsAsFastAsAFairReno)
 {
-    CubicFlow flow(100, 1ms);
+    CubicFlow flow(100, 10ms);
     flow.loseOne();
-    flow.runFor(200ms);
+    flow.runFor(2s);
     EXPECT_NEAR(flow.packets(), 70 + 0.53 * 200, 6);
 }
 

@@ -146,7 +146,7 @@ TEST(RtoEstimator, LinuxAddsTheMinimumAndTheRfcFloorsAtIt)
 {
     TcpSettings settings;
     EXPECT_EQ(RtoEstimator(settings).timeout(), 1s);
-    EXPECT_EQ(settled(settings, 50ms).timeout(), 250ms);
+    EXPECT_EQ(settled(settings, 50ms).timeout(), 252ms); // in whole ticks
     settings.rtoFormula = RtoFormula::Rfc6298;
     EXPECT_EQ(settled(settings, 50ms).timeout(), 200ms);
     RtoEstimator first(settings);

@@ -65,8 +65,6 @@ class FramedPpp : public WithShortcuts<Ppp> {
         }
         bucketEmptyAt = std::max(bucketEmptyAt, simTime() - std::max(bucketTime, cost)) + cost;
         Ppp::processUpperPacket();
-        datarateChannel->forceTransmissionFinishTime(simTime());
-        rescheduleAt(simTime(), endTransmissionEvent);
     }
 
     void encapsulate(Packet *packet) override
@@ -81,10 +79,10 @@ class FramedPpp : public WithShortcuts<Ppp> {
     }
 
   private:
-    bool isShaped() const
+    bool isShaped()
     {
-        const auto *link = dynamic_cast<const IShapeable *>(datarateChannel);
-        return link != nullptr && link->isShaped();
+        auto *link = dynamic_cast<IShapeable *>(datarateChannel);
+        return link != nullptr && link->handOverShaping();
     }
 
     simtime_t timeToEarn(b packetLength) const

@@ -2,11 +2,13 @@
 
 namespace tunnelsim {
 
-/// A channel that may be a fast wire behind a shaper. The interface that sends on it then does the shaping.
+/// A channel that may be a fast wire behind a shaper.
 class IShapeable {
   public:
     virtual ~IShapeable() = default;
-    virtual bool isShaped() const = 0;
+    /// Says whether it is. If so, the caller does the shaping from now on, and a frame keeps the channel busy for no
+    /// time.
+    virtual bool handOverShaping() = 0;
 };
 
 } // namespace tunnelsim

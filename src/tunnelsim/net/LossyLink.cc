@@ -27,12 +27,13 @@ bool holdsFragment(const cPacket& frame)
 
 class LossyLink : public cDatarateChannel, public ShownUse, public IShapeable {
   public:
-    bool isShaped() const override { return shaped; }
+    bool handOverShaping() override { return isShapedBySender = shaped; }
     bool isDown() const { return down || (started && isInOutage(simTime())); }
 
     Result processMessage(cMessage *message, const SendOptions& options, simtime_t time) override
     {
-        Result result = cDatarateChannel::processMessage(message, options, time);
+        Result result = cDatarateChannel::processMessage(
+            message, isShapedBySender ? SendOptions(options).duration(SIMTIME_ZERO) : options, time);
         auto *frame = dynamic_cast<cPacket *>(message);
         if (frame == nullptr || frame->isUpdate())
             return result;
@@ -105,6 +106,7 @@ class LossyLink : public cDatarateChannel, public ShownUse, public IShapeable {
 
     bool down = false;
     bool shaped = false;
+    bool isShapedBySender = false;
     bool dropsFragments = false;
     double lossRate = 0;
     simtime_t jitter;

@@ -58,7 +58,7 @@ Duration RtoEstimator::timeoutAfter(int doublings) const
         doubled = srtt + margin;
     else
         doubled = std::max(srtt + 4 * rttvar, settings.minRto);
-    if (const Duration tick = settings.timerTick; tick.count() > 0)
+    if (const Duration tick = settings.timerTick; tick.count() > 0 && settings.backoff == Backoff::Rfc)
         doubled = (doubled + tick - Duration(1)) / tick * tick;
     for (int i = 0; i < doublings && doubled < settings.maxRto; i++)
         doubled *= 2;
