@@ -188,3 +188,24 @@ def test_a_long_ssh_session_has_no_malformed_packet(simulate, tshark):
     simulate(f'*.client.app[*].payload.size = 2MB\n{CAPTURE}*.layers = "ssh/sctp"')
     assert len(tshark("client-ppp0", f"ssh && {FROM_CLIENT}", "frame.number")) > 1200
     assert faults(tshark, "client-ppp0") == []
+
+
+@pytest.mark.parametrize("logs", ["true", "false"])
+def test_ecn_bits(simulate, tshark, logs):
+    """A connection that logs hands its segments to IP in another way."""
+    queue = '*.hasRouter = true\n*.router.ppp[1].queue.typename = "RedDropperQueue"\n**.useEcn = true\n**.wq = 1\n'
+    queue += "**.minth = 4\n**.maxth = 5\n**.red.packetCapacity = 100\n"
+    log = f"cmdenv-express-mode = {'false' if logs == 'true' else 'true'}\n"
+    simulate(f"{log}*.k = 0\n**.tcp.ecn = true\n*.lossRate = 0.02\n**.payload.size = 200kB\n{queue}{CAPTURE}")
+    assert faults(tshark, "server-ppp0") == []
+    assert tshark("client-ppp0", "tcp.flags.syn == 1", "tcp.flags") == ["0x00c2", "0x0052"]
+    data = tshark("client-ppp0", "tcp.len > 0", "tcp.seq", "ip.dsfield.ecn")
+    numbers, fields = data[::2], data[1::2]
+    assert fields == ["0" if number in numbers[:index] else "2" for index, number in enumerate(numbers)]
+    assert "0" in fields
+    assert set(tshark("client-ppp0", "tcp.len == 0", "ip.dsfield.ecn")) == {"0"}
+    marked, echoed, announced = (
+        tshark("server-ppp0", f"tcp.flags.syn == 0 && {bit}", "frame.number")
+        for bit in ("ip.dsfield.ecn == 3", "tcp.flags.ece == 1", "tcp.flags.cwr == 1")
+    )
+    assert int(marked[0]) < int(echoed[0]) < int(announced[0])

@@ -106,7 +106,8 @@ class CongestionController {
     /// So many bytes are no longer in flight because they are judged lost, whether by an acknowledgement or by a timer.
     /// A lost retransmission counts again. This comes before the onCongestion() or onTimeout() that the loss causes.
     virtual void onLost(const SenderState& /*sender*/, int64_t /*bytes*/) {}
-    /// A recovery starts. The transport reports at most one sign for each window of data.
+    /// A recovery starts. The transport reports at most one sign for each window of data, except that a loss can follow
+    /// a mark. The mark's recovery then goes on as that of the loss, and one onRecovered() ends it.
     virtual void onCongestion(const SenderState& /*sender*/, CongestionSign /*sign*/) {}
     /// A recovery starts, or takes the place of the current one, because nothing was acknowledged for too long.
     /// `isNewCongestion` is false if an earlier call has reported the loss of the same window.

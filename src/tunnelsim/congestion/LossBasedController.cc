@@ -47,8 +47,12 @@ int LossBasedController::onePacketFor(int cost, int delivered)
 
 // Recovery
 
-void LossBasedController::onCongestion(const SenderState& sender, CongestionSign /*sign*/)
+void LossBasedController::onCongestion(const SenderState& sender, CongestionSign sign)
 {
+    const bool followsMark = isReducing && reducesFor == CongestionSign::EcnMark;
+    reducesFor = sign;
+    if (followsMark)
+        return;
     lowerThreshold(sender);
     isReducing = true;
     reduction.start(cwnd, ssthresh);

@@ -63,6 +63,7 @@ class LossBasedController : public CongestionController {
 
     RateReduction reduction;
     bool isReducing = false;
+    CongestionSign reducesFor = CongestionSign::Loss;
     int cwndBeforeCongestion = 0;
     int ssthreshBeforeCongestion = 0;
 

@@ -16,6 +16,8 @@ class ITcpStream {
         /// A segment was processed: there may be data to read, or room to write.
         virtual void onTcpProgress() = 0;
         virtual void onTcpRetransmission() = 0;
+        /// The peer has echoed an ECN mark, and the controller has been told.
+        virtual void onTcpMarkAnswered() = 0;
         /// The connection is about to be deleted. This is the last chance to read.
         virtual void onTcpDetached() = 0;
     };

@@ -40,6 +40,7 @@ std::string describeDecision(protocol::TcpSender::Decision decision, const proto
     const std::string byte = "byte " + std::to_string(sender.stream().acknowledged());
     switch (decision) {
     case Decision::FastRecovery: return "A loss starts fast recovery at " + byte + ". " + describeWindow(sender);
+    case Decision::Marked: return "The peer echoes an ECN mark at " + byte + ". " + describeWindow(sender);
     case Decision::Timeout:
         return opp_stringf("The retransmission timer expired at %s, and the next wait is %.3f s. ", byte.c_str(),
                            toSimTime(sender.roundTrip().timeout()).dbl()) +

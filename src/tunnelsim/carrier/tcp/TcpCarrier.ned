@@ -21,6 +21,8 @@ simple TcpCarrier extends SimpleModule like ICarrier
         displayStringTextFormat = default("port {port}");
         @display("i=block/socket");
         @signal[retransmission](type=bool);
+        @signal[markAnswered](type=bool);
+        @statistic[markedWindows](title="windows of data for which the peer echoed an ECN mark, outside a recovery"; source=markAnswered; record=count,vector?; interpolationmode=none);
         @statistic[retransmissions](title="segments sent again"; source=retransmission; record=count,vector?; interpolationmode=none);
     gates:
         inout upper;

@@ -4,6 +4,7 @@ namespace tunnelsim {
 
 namespace {
 const simsignal_t RETRANSMISSION_SIGNAL = cComponent::registerSignal("retransmission");
+const simsignal_t MARK_ANSWERED_SIGNAL = cComponent::registerSignal("markAnswered");
 } // namespace
 
 TcpCarrierConnection::TcpCarrierConnection(cSimpleModule& carrier, IHostTcp& tcp, std::unique_ptr<TcpSocket> socket)
@@ -161,6 +162,11 @@ ChunkPtr TcpCarrierConnection::read()
 void TcpCarrierConnection::onTcpRetransmission()
 {
     carrier.emit(RETRANSMISSION_SIGNAL, true);
+}
+
+void TcpCarrierConnection::onTcpMarkAnswered()
+{
+    carrier.emit(MARK_ANSWERED_SIGNAL, true);
 }
 
 void TcpCarrierConnection::onTcpDetached()

@@ -31,6 +31,7 @@ class TcpCarrierConnection : public IConnection, private ITcpStream::IUser {
   private:
     void onTcpProgress() override;
     void onTcpRetransmission() override;
+    void onTcpMarkAnswered() override;
     void onTcpDetached() override;
 
     void open();

@@ -33,6 +33,7 @@ protocol::TcpSettings readTcpProfile(const cComponent& tcp)
         tcp.par("rateReduction"), {{"proportional", Reduction::Proportional}, {"immediate", Reduction::Immediate}});
     profile.initialWindow = static_cast<int>(intInRange(tcp.par("initialWindow"), 1, 100000));
     profile.segmentationOffload = tcp.par("segmentationOffload");
+    profile.requestsEcn = tcp.par("ecn");
     profile.nagle = choose<Nagle>(tcp.par("nagleRule"), {{"minshall", Nagle::Minshall}, {"rfc896", Nagle::Rfc896}});
     if (!tcp.par("nagleEnabled"))
         profile.nagle = Nagle::Off;

@@ -13,15 +13,15 @@ import inet.transportlayer.tcp.Tcp;
 //
 // <b>Standards.</b> CUBIC (RFC 9438), Reno (RFC 5681), SACK and D-SACK (RFC 2018, 2883), timestamps and window
 // scaling (RFC 7323), window validation (RFC 2861), path MTU discovery (RFC 1191),
-// keep-alive (RFC 1122).
+// keep-alive (RFC 1122), ECN (RFC 3168).
 // `linux` adds RACK-TLP (RFC 8985), PRR (RFC 6937) and undo (RFC 3522, 3708, 5682).
 // `classic` recovers by RFC 6675 with the timer of RFC 6298.
 //
 // <b>Deviations.</b> The window counts segments, as on Linux.
 // The FIN is always a segment of its own.
-// There is no ECN, urgent data or segmentation offload, and Reno does not pace.
+// There is no urgent data or segmentation offload, and Reno does not pace.
 //
-// These parameters of INET's ~Tcp must keep their defaults: tcpAlgorithmClass, ecnWillingness,
+// These parameters of INET's ~Tcp must keep their defaults: tcpAlgorithmClass,
 // limitedTransmitEnabled, increasedIWEnabled, dupthresh, initialSsthresh.
 //
 simple TunnelTcp extends Tcp like ITcp
@@ -31,6 +31,7 @@ simple TunnelTcp extends Tcp like ITcp
         string profile @enum("linux", "classic") = default("linux");
 
         string congestionControl = default(profile == "linux" ? "cubic" : "reno"); // "cubic", "reno", "bbr", or a name that a loaded library registers; a ~TcpCarrier can choose its own
+        bool ecn = default(ecnWillingness); // ask for ECN when connecting, as Linux's tcp_ecn = 1; a host always agrees when it is asked
 
         double initialRto @unit(s) = default(1s); // before the first round trip is measured, and for the SYN
         double minRto @unit(s) = default(profile == "linux" ? 200ms : 1s);

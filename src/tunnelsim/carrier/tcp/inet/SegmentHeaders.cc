@@ -14,6 +14,7 @@ std::optional<protocol::Ack> SegmentHeaders::read(const tcp::TcpHeader& header, 
         return std::nullopt;
     ack.window = int64_t{header.getWindow()} << (state.ws_enabled && !header.getSynBit() ? state.snd_wnd_scale : 0);
     ack.carriesData = payloadBytes > 0;
+    ack.echoesMark = state.ect && header.getEceBit() && !header.getSynBit();
     const TcpOptions options = TcpOptions::read(header);
     for (const auto& [start, end] : options.sackBlocks)
         ack.sackBlocks.push_back({offsetOf(start), offsetOf(end)});

@@ -28,12 +28,18 @@ tcp::TcpConnection *TcpLifecycle::cloneListeningConnection()
 void TcpLifecycle::sendSyn()
 {
     prepareSyn();
+    // Only the first SYN asks for ECN, in case the path drops such SYNs (RFC 3168, section 6.1.1.1). The answer to it
+    // may still come after the second.
+    state->ecnWillingness = host().settings().requestsEcn && synsSent == 1;
     TcpConnection::sendSyn();
+    state->ecnSynSent = host().settings().requestsEcn;
 }
 
 void TcpLifecycle::sendSynAck()
 {
     prepareSyn();
+    state->ecnWillingness = state->endPointIsWillingECN;
+    state->sndAck = true; // or INET would send it with ECT
     TcpConnection::sendSynAck();
 }
 

@@ -6,6 +6,7 @@
 
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/socket/SocketTag_m.h>
+#include <inet/networklayer/common/EcnTag_m.h>
 #include <inet/networklayer/contract/IRoutingTable.h>
 #include <inet/networklayer/ipv4/IcmpHeader.h>
 #include <inet/networklayer/ipv4/Ipv4Header_m.h>
@@ -34,7 +35,6 @@ void TunnelTcp::refuseUnusedParameters()
             refuse(par(name), "must stay " + value + ": TunnelTcp " + instead);
     };
     require("tcpAlgorithmClass", "\"TcpReno\"", "is set up by `profile` and `congestionControl`");
-    require("ecnWillingness", "false", "has no ECN");
     require("increasedIWEnabled", "false", "has `initialWindow`");
     require("limitedTransmitEnabled", "false", "always sends new data for a segment that left the network");
     require("dupthresh", "3", "has `lossDetection`");
@@ -87,6 +87,16 @@ tcp::TcpSendQueue *TunnelTcp::createSendQueue()
 tcp::TcpReceiveQueue *TunnelTcp::createReceiveQueue()
 {
     return new IndexedReceiveQueue();
+}
+
+// INET's connection asks for ECT(1), which RFC 9331 has since given to L4S.
+void TunnelTcp::sendFromConn(cMessage *message, const char *gateName, int gateIndex)
+{
+    if (auto *segment = dynamic_cast<Packet *>(message))
+        if (const auto ecn = segment->findTagForUpdate<EcnReq>();
+            ecn && ecn->getExplicitCongestionNotification() == IP_ECN_ECT_1)
+            ecn->setExplicitCongestionNotification(IP_ECN_ECT_0);
+    Tcp::sendFromConn(message, gateName, gateIndex);
 }
 
 void TunnelTcp::handleUpperCommand(cMessage *message)

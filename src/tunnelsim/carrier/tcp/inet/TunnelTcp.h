@@ -28,6 +28,7 @@ class TunnelTcp : public WithShortcuts<tcp::Tcp>, public IHostTcp {
 
     tcp::TcpSendQueue *createSendQueue() override;
     tcp::TcpReceiveQueue *createReceiveQueue() override;
+    void sendFromConn(cMessage *message, const char *gateName, int gateIndex = -1) override;
 
   protected:
     void initialize(int stage) override;

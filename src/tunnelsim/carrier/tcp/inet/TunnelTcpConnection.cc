@@ -3,6 +3,7 @@
 #include "tunnelsim/carrier/tcp/SenderReport.h"
 #include "tunnelsim/carrier/tcp/inet/TcpOptions.h"
 #include "tunnelsim/common/Clock.h"
+#include "tunnelsim/common/EcnField.h"
 
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/networklayer/common/FragmentationTag_m.h>
@@ -130,6 +131,7 @@ bool TunnelTcpConnection::processTCPSegment(Packet *segment, const Ptr<const tcp
         delete segment;
         return true;
     }
+    const protocol::Ecn ecn = state->ect ? arrivedEcn(*segment) : protocol::Ecn::NotEct;
     const int64_t insertedBefore = received().segmentsInserted();
     if (!TcpLifecycle::processTCPSegment(segment, header, source, destination))
         return false;
@@ -138,7 +140,10 @@ bool TunnelTcpConnection::processTCPSegment(Packet *segment, const Ptr<const tcp
     if (!sender)
         startTransfer();
 
-    noteArrival(*header, payloadBytes, received().segmentsInserted() > insertedBefore);
+    const bool stored = received().segmentsInserted() > insertedBefore;
+    if (state->ect && stored)
+        markEcho.onData(ecn, header->getCwrBit(), *ackPolicy);
+    noteArrival(*header, payloadBytes, stored);
     transmit();
     if (user != nullptr)
         user->onTcpProgress();
@@ -261,6 +266,8 @@ bool TunnelTcpConnection::checkOnSilentPeer()
 void TunnelTcpConnection::onDecision(Decision decision)
 {
     EV_INFO << "TCP to " << remoteAddr << ":" << remotePort << ": " << describeDecision(decision, *sender) << "\n";
+    if (decision == Decision::Marked && user != nullptr)
+        user->onTcpMarkAnswered();
     if (decision == Decision::Timeout) {
         emit(NUM_RTOS_SIGNAL, sender->timeouts());
         emitSenderState(*this, *sender);
@@ -305,6 +312,8 @@ void TunnelTcpConnection::emitSegment(const Segment& planned)
     const auto header = headers().write(planned.range.start, fin, sackReporter, sender->segmentSize() - payloadBytes);
     header->setPshBit(planned.pushes);
     header->setWindow(updateRcvWnd());
+    header->setEceBit(markEcho.isEchoing());
+    header->setCwrBit(state->ect && planned.announcesReduction);
     Packet *segment = payloadBytes > 0 ? sendQueue->createSegmentWithBytes(header->getSequenceNo(), payloadBytes)
                                        : new Packet(fin ? "FIN" : "TcpAck");
     if (dontFragment)
@@ -312,15 +321,17 @@ void TunnelTcpConnection::emitSegment(const Segment& planned)
     if (countsQueuedSegments && payloadBytes > 0)
         queuedSegments.charge(*segment, 1);
     ackPolicy->onSent(protocolTime(), payloadBytes > 0);
-    handToIp(segment, header);
+    // RFC 3168, sections 6.1.4 to 6.1.6: only new data may be marked.
+    handToIp(segment, header, state->ect && payloadBytes > 0 && !planned.retransmission);
 }
 
 // Each of IP's many look-ups goes through all of a packet's tags, so a segment gets only those that say something.
-void TunnelTcpConnection::handToIp(Packet *segment, const Ptr<tcp::TcpHeader>& header)
+void TunnelTcpConnection::handToIp(Packet *segment, const Ptr<tcp::TcpHeader>& header, bool isEct)
 {
     const bool isPlain = ttl == -1 && dscp == -1 && tos == -1 && remoteAddr.getType() == L3Address::IPv4;
     if (!isPlain || getEnvir()->isLoggingEnabled() || mayHaveListeners(sndNxtSignal) ||
         mayHaveListeners(sndAckSignal)) {
+        state->sndAck = !isEct; // INET sends all else with ECT
         sendToIP(segment, header);
         return;
     }
@@ -333,7 +344,9 @@ void TunnelTcpConnection::handToIp(Packet *segment, const Ptr<tcp::TcpHeader>& h
     const auto addresses = segment->addTag<L3AddressReq>();
     addresses->setSrcAddress(localAddr);
     addresses->setDestAddress(remoteAddr);
-    tcpMain->sendFromConn(segment, "ipOut");
+    if (isEct)
+        requestEcn(*segment, protocol::Ecn::Ect0);
+    tcpMain->Tcp::sendFromConn(segment, "ipOut");
 }
 
 // INET makes the state and the queue only when the connection opens.

@@ -7,6 +7,7 @@
 #include "tunnelsim/carrier/tcp/inet/TcpLifecycle.h"
 #include "tunnelsim/carrier/tcp/rules/AckPolicy.h"
 #include "tunnelsim/carrier/tcp/rules/KeepAlive.h"
+#include "tunnelsim/carrier/tcp/rules/MarkEcho.h"
 #include "tunnelsim/common/SendAccount.h"
 
 namespace tunnelsim {
@@ -49,7 +50,7 @@ class TunnelTcpConnection : public TcpLifecycle, public ITcpStream {
     void transmit();
     void emitEmptySegment(int64_t offset);
     void emitSegment(const protocol::TcpSender::Segment& planned);
-    void handToIp(Packet *segment, const Ptr<tcp::TcpHeader>& header);
+    void handToIp(Packet *segment, const Ptr<tcp::TcpHeader>& header, bool isEct);
     void scheduleTimer();
     /// Returns false if the peer is given up.
     bool checkOnSilentPeer();
@@ -63,6 +64,7 @@ class TunnelTcpConnection : public TcpLifecycle, public ITcpStream {
     std::unique_ptr<protocol::AckPolicy> ackPolicy;
     std::optional<ReceiveWindow> offeredWindow;
     protocol::SackReporter sackReporter;
+    protocol::MarkEcho markEcho;
     std::optional<protocol::KeepAlive> keepAlive;
     cMessage *timer = nullptr;
     IUser *user = nullptr;

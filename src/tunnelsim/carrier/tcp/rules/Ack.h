@@ -15,6 +15,8 @@ struct Ack {
     std::vector<Range> sackBlocks;
     std::optional<TimestampTick> echoedTimestamp;
     bool carriesData = false;
+    /// The flag ECE, on a connection that uses ECN.
+    bool echoesMark = false;
 
     /// Whether the first block reports bytes that arrived twice (RFC 2883).
     bool hasDuplicateSack() const

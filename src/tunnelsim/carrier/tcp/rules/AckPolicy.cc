@@ -90,6 +90,15 @@ Duration AckPolicy::delayAround(Arrival arrival, const RtoEstimator& rtt)
     return {};
 }
 
+void AckPolicy::hurry(int segments)
+{
+    if (!adaptive)
+        return;
+    quickAcks = std::max(quickAcks, segments);
+    dialogue = false;
+    delay = minDelay;
+}
+
 void AckPolicy::onDrained(Time now)
 {
     if (adaptive && waitsForReply && pushes > (dialogue ? 1 : 0))

@@ -25,6 +25,8 @@ class AckPolicy {
     /// The application has read all that arrived.
     void onDrained(Time now);
     void requestAck(Time now) { dueAt = now; }
+    /// With `adaptiveAcks`, at least so many of the next segments are acknowledged at once.
+    void hurry(int segments);
     void onDeadline(Time now, const RtoEstimator& rtt);
     /// Any segment left, and with it an ACK.
     void onSent(Time now, bool carriesData);

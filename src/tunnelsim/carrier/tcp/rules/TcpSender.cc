@@ -122,6 +122,7 @@ void TcpSender::onAck(Time now, const Ack& ack)
         timer = Timer::None;
     }
     report.lostBytes = detectLoss(now) * mss;
+    answerMark(now);
     report.rate = deliveryRate.takeSample(rtt.minimum());
     report.mayBeDelayed = report.mayBeDelayed && report.rate && report.rate->bytes == mss;
     controller->onAck(stateAt(now), report);
@@ -197,6 +198,7 @@ void TcpSender::reviewLossProbe(Time now, const Ack& ack, bool isDuplicate)
     else if (ack.offset > *lossProbeEnd) {
         lossProbeEnd.reset();
         recovery.onLossRepairedByProbe();
+        marks.onRecoveryStarted();
         controller->onCongestion(stateAt(now), CongestionSign::Loss);
         controller->onRecovered(stateAt(now));
         tell(Decision::RepairedByProbe);
@@ -205,10 +207,12 @@ void TcpSender::reviewLossProbe(Time now, const Ack& ack, bool isDuplicate)
 
 void TcpSender::reviewRecovery(Time now, const Ack& ack, const Recovery::Progress& progress)
 {
-    const Recovery::Outcome outcome = recovery.review(ack, progress, scoreboard);
+    const bool reductionEnded = marks.review(ack);
+    const Phase phaseBefore = recovery.phase();
+    const Recovery::Outcome outcome = marks.overrule(recovery.review(ack, progress, scoreboard), phaseBefore);
     if (recovery.phase() == Phase::Open)
         retryLimit.onRecoveryEnded();
-    if (outcome == Recovery::Outcome::Recovered) {
+    if (outcome == Recovery::Outcome::Recovered || reductionEnded) {
         controller->onRecovered(stateAt(now));
         tell(Decision::Recovered);
     }
@@ -216,6 +220,15 @@ void TcpSender::reviewRecovery(Time now, const Ack& ack, const Recovery::Progres
         controller->onUndo(stateAt(now));
         tell(Decision::Undone);
     }
+}
+
+void TcpSender::answerMark(Time now)
+{
+    if (!marks.startIfNeeded(buffer.sent(), recovery.phase()))
+        return;
+    lossProbeEnd.reset();
+    controller->onCongestion(stateAt(now), CongestionSign::EcnMark);
+    tell(Decision::Marked);
 }
 
 int TcpSender::detectLoss(Time now)
@@ -228,8 +241,9 @@ int TcpSender::detectLoss(Time now)
     if (const auto lookAgainAt = detector->detect(now, scoreboard, rtt, recovering))
         arm(Timer::Reordering, now, *lookAgainAt + TIMER_SLACK);
     reportLosses(now, inFlightBefore);
-    if (recovery.startIfNeeded(buffer.sent(), scoreboard,
+    if (recovery.startIfNeeded(marks.reductionEnd().value_or(buffer.sent()), scoreboard,
                                scoreboard.lostRetransmissions() > lostRetransmissionsBefore)) {
+        marks.onRecoveryStarted();
         controller->onCongestion(stateAt(now), CongestionSign::Loss);
         tell(Decision::FastRecovery);
     }
@@ -295,7 +309,10 @@ void TcpSender::onRetransmissionTimeout(Time now)
     const int inFlightBefore = scoreboard.inFlight();
     detector->onTimeout(now, scoreboard);
     reportLosses(now, inFlightBefore);
-    const bool isNewCongestion = recovery.onTimeout(consecutiveTimeouts++ > 0, buffer.sent());
+    const bool markAnswered = buffer.acknowledged() < marks.reductionEnd().value_or(0);
+    const bool isNewCongestion = recovery.onTimeout(consecutiveTimeouts++ > 0, buffer.sent()) && !markAnswered;
+    if (isNewCongestion || markAnswered)
+        marks.onRecoveryStarted();
     lossProbeEnd.reset();
     rtt.backOff();
     controller->onTimeout(stateAt(now), isNewCongestion);
@@ -481,7 +498,7 @@ TcpSender::Segment TcpSender::sendNew(Time now, const Outlet& outlet)
     windowProbes = 0;
     sentNewData = true;
     const bool pushes = !fin && endsBurst && (burstBytes > bytes || buffer.unsent() == 0);
-    return {fin ? Segment::Kind::Fin : Segment::Kind::Data, range, false, pushes};
+    return {fin ? Segment::Kind::Fin : Segment::Kind::Data, range, false, pushes, !fin && marks.takeAnnouncement()};
 }
 
 TcpSender::Segment TcpSender::resend(Time now, const SentSegment& segment)
@@ -510,7 +527,8 @@ void TcpSender::finishSending(Time now)
 {
     const bool filledWindow = std::exchange(deferredForWindow, false) || scoreboard.inFlight() >= windowSegments();
     if (sentNewData || (filledWindow && buffer.unsent() > 0)) {
-        const bool isUnhindered = recovery.phase() == Phase::Open && scoreboard.sacked() == 0 && buffer.isWritable();
+        const bool isUnhindered =
+            recovery.phase() == Phase::Open && !marks.reductionEnd() && scoreboard.sacked() == 0 && buffer.isWritable();
         controller->onBurstEnded(stateAt(now), {scoreboard.outstanding() * mss, filledWindow, isUnhindered});
     }
     if (std::exchange(sentNewData, false) && timer != Timer::Reordering &&

@@ -2,6 +2,7 @@
 
 #include "tunnelsim/carrier/tcp/rules/HostQueue.h"
 #include "tunnelsim/carrier/tcp/rules/LossDetector.h"
+#include "tunnelsim/carrier/tcp/rules/MarkResponse.h"
 #include "tunnelsim/carrier/tcp/rules/Recovery.h"
 #include "tunnelsim/carrier/tcp/rules/RetryLimit.h"
 #include "tunnelsim/carrier/tcp/rules/SendBuffer.h"
@@ -25,6 +26,8 @@ class TcpSender {
         bool retransmission = false;
         /// It ends a write or a burst, and has the PSH flag.
         bool pushes = false;
+        /// The flag CWR, if the connection uses ECN.
+        bool announcesReduction = false;
     };
 
     /// What the handshake settled.
@@ -47,7 +50,17 @@ class TcpSender {
     };
 
     /// The rare steps that explain a connection's course.
-    enum class Decision { FastRecovery, Timeout, Recovered, Undone, LossProbe, RepairedByProbe, WindowProbe, GaveUp };
+    enum class Decision {
+        FastRecovery,
+        Timeout,
+        Recovered,
+        Undone,
+        LossProbe,
+        RepairedByProbe,
+        WindowProbe,
+        GaveUp,
+        Marked
+    };
 
     TcpSender(Time now, const TcpSettings& settings, const Handshake& handshake,
               const ControllerFactory& makeController);
@@ -84,6 +97,7 @@ class TcpSender {
     void sampleRtt(Time now, const Ack& ack, AckReport& report);
     void reviewLossProbe(Time now, const Ack& ack, bool isDuplicate);
     void reviewRecovery(Time now, const Ack& ack, const Recovery::Progress& progress);
+    void answerMark(Time now);
     /// Returns the number of segments that it judged lost.
     int detectLoss(Time now);
     void reportLosses(Time now, int inFlightBefore);
@@ -126,6 +140,7 @@ class TcpSender {
     RtoEstimator rtt;
     std::unique_ptr<LossDetector> detector;
     Recovery recovery;
+    MarkResponse marks;
     RetryLimit retryLimit{settings};
     std::unique_ptr<CongestionController> controller;
     DeliveryRate deliveryRate;

@@ -37,6 +37,7 @@ struct TcpSettings {
     bool undo = true;
     Reduction reduction = Reduction::Proportional;
     int initialWindow = 10;
+    bool requestsEcn = false;
     bool segmentationOffload = true;
 
     Nagle nagle = Nagle::Minshall;
