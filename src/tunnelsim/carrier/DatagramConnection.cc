@@ -31,11 +31,11 @@ void DatagramConnection::open(IListener& newListener)
     updateTimer.setAfter(0);
 }
 
-void DatagramConnection::receive(const ChunkPtr& datagram)
+void DatagramConnection::receive(const Packet& datagram)
 {
     if (closing)
         return;
-    if (!inbox.add(datagram)) {
+    if (!inbox.add(datagram.peekData(), arrivedEcn(datagram))) {
         carrier.emit(OVERFLOW_SIGNAL, true);
         return;
     }

@@ -27,7 +27,7 @@ class DatagramConnection : public IConnection {
 
     DatagramConnection(cSimpleModule& carrier, Socket socket);
     void open(IListener& newListener);
-    void receive(const ChunkPtr& datagram);
+    void receive(const Packet& datagram);
     /// The socket's hasRoom() is true again.
     void onRoom();
     void onMtuReported() { updateTimer.setAfter(0); }

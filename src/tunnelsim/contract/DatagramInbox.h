@@ -13,12 +13,12 @@ class DatagramInbox {
     explicit DatagramInbox(int64_t capacityBytes) : freeBytes(capacityBytes) {}
 
     /// Returns false, and drops the datagram, if no byte is free.
-    bool add(const ChunkPtr& datagram)
+    bool add(const ChunkPtr& datagram, Ecn ecn = Ecn::NotEct)
     {
         if (freeBytes <= 0)
             return false;
         freeBytes -= protocol::receivedMemory(lengthOf(datagram));
-        unread.push_back(datagram);
+        unread.emplace_back(datagram, ecn);
         return true;
     }
 
@@ -26,17 +26,18 @@ class DatagramInbox {
 
     void deliverNext(IConnection::IListener& listener)
     {
-        const ChunkPtr datagram = unread.front();
+        const auto [datagram, ecn] = unread.front();
         unread.pop_front();
         freeBytes += protocol::receivedMemory(lengthOf(datagram));
         Delivery delivery;
         delivery.ordered = false;
         delivery.maxRetransmissions = 0;
+        delivery.ecn = ecn;
         listener.onReceived(datagram, delivery);
     }
 
   private:
-    std::deque<ChunkPtr> unread;
+    std::deque<std::pair<ChunkPtr, Ecn>> unread;
     int64_t freeBytes;
 };
 

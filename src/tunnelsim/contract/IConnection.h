@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tunnelsim/common/Chunks.h"
+#include "tunnelsim/common/EcnField.h"
 #include "tunnelsim/common/SendAccount.h"
 #include "tunnelsim/contract/ISctpControls.h"
 
@@ -24,6 +25,9 @@ struct Delivery {
     /// What a transport in the kernel takes over from the IP packet that it wraps.
     bool dontFragment = false;
     Charge charge{};
+    /// The ECN field of the packet that carries the message, if it has a datagram to itself. A receiver gets the field
+    /// that arrived.
+    Ecn ecn = Ecn::NotEct;
 };
 
 /// The carriers note what happens to a message that derives from this. It serves statistics, never behaviour.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tunnelsim/common/Chunks.h"
+#include "tunnelsim/common/EcnField.h"
 
 #include <inet/common/packet/Packet.h>
 #include <inet/networklayer/common/L3Address.h>
@@ -51,6 +52,8 @@ class IDatagrams {
     virtual bool isWritable(int /*socket*/) const { return true; }
     /// For a layer that finds the path's MTU itself: only `dontFragment` decides about that bit.
     virtual void leavePathMtuToSender(int /*socket*/) {}
+    /// During onDatagram(), the ECN field that the datagram came with. A sender sets it with requestEcn().
+    virtual Ecn ecnOfArrival() const { return Ecn::NotEct; }
     virtual void closeSocket(int socket) = 0;
     /// No value while there is none.
     virtual std::optional<LocalRoute> routeTo(const UdpPeer& peer) const = 0;

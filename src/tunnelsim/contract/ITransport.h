@@ -29,6 +29,8 @@ struct Service {
     bool wantsBarePackets = false;
     /// The MSS to which a tunnel with a device of this MTU lowers that of TCP's SYNs. Empty if it leaves them alone.
     std::function<int(int deviceMtu)> mssLimit;
+    /// What a tunnel over it does with ECN by default.
+    EcnMode ecnMode = EcnMode::Off;
     /// Whether the layers above it work without system calls.
     bool isInKernel = false;
     /// Whether its connections implement ISctpControls, and whether they use the keys that they are given.

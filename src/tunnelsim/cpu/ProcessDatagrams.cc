@@ -15,9 +15,12 @@ int ProcessDatagrams::openSocket(bool isServer, IListener& listener)
 void ProcessDatagrams::sendTo(int socket, const UdpPeer& peer, Packet *datagram, bool dontFragment)
 {
     const std::unique_ptr<Packet> given(datagram);
-    call(given->getByteLength(), [=, name = std::string(given->getName()), data = given->peekData()] {
-        below.sendTo(socket, peer, new Packet(name.c_str(), data), dontFragment);
-    });
+    call(given->getByteLength(),
+         [=, name = std::string(given->getName()), data = given->peekData(), ecn = requestedEcn(*given)] {
+             auto *copy = new Packet(name.c_str(), data);
+             requestEcn(*copy, ecn);
+             below.sendTo(socket, peer, copy, dontFragment);
+         });
 }
 
 void ProcessDatagrams::closeSocket(int socket)
@@ -47,7 +50,7 @@ void ProcessDatagrams::Socket::onDatagram(const ChunkPtr& data, const UdpPeer& s
         return;
     }
     unreadBytes += protocol::receivedMemory(lengthOf(data));
-    unread.emplace_back(data, source);
+    unread.emplace_back(data, source, owner.below.ecnOfArrival());
     if (unread.size() == 1)
         owner.awaitTurnToRead(id);
 }
@@ -56,7 +59,7 @@ void ProcessDatagrams::awaitTurnToRead(int socket)
 {
     thread.whenFree([this, socket] {
         if (const auto found = sockets.find(socket); found != sockets.end()) {
-            thread.spendOnSystemCalls(1, lengthOf(found->second->unread.front().first));
+            thread.spendOnSystemCalls(1, lengthOf(std::get<ChunkPtr>(found->second->unread.front())));
             thread.then([this, socket] { read(socket); });
         }
     });
@@ -68,7 +71,8 @@ void ProcessDatagrams::read(int socket)
     if (found == sockets.end())
         return;
     Socket& from = *found->second;
-    const auto [data, source] = from.unread.front();
+    const auto [data, source, ecn] = from.unread.front();
+    arrivalEcn = ecn;
     from.unread.pop_front();
     from.unreadBytes -= protocol::receivedMemory(lengthOf(data));
     if (!from.unread.empty())

@@ -17,6 +17,7 @@ class ProcessDatagrams : public IDatagrams {
     void sendTo(int socket, const UdpPeer& peer, Packet *datagram, bool dontFragment) override;
     bool isWritable(int socket) const override { return below.isWritable(socket); }
     void leavePathMtuToSender(int socket) override { below.leavePathMtuToSender(socket); }
+    Ecn ecnOfArrival() const override { return arrivalEcn; }
     void closeSocket(int socket) override;
     std::optional<LocalRoute> routeTo(const UdpPeer& peer) const override { return below.routeTo(peer); }
 
@@ -34,7 +35,7 @@ class ProcessDatagrams : public IDatagrams {
         /// Null once it is closed.
         IListener *above;
         int id = -1;
-        std::deque<std::pair<ChunkPtr, UdpPeer>> unread;
+        std::deque<std::tuple<ChunkPtr, UdpPeer, Ecn>> unread;
         int64_t unreadBytes = 0;
     };
 
@@ -44,6 +45,7 @@ class ProcessDatagrams : public IDatagrams {
 
     Thread& thread;
     IDatagrams& below;
+    Ecn arrivalEcn = Ecn::NotEct;
     std::map<int, std::unique_ptr<Socket>> sockets;
     /// In the order of the calls, which the thread's jobs need not keep.
     std::deque<std::function<void()>> effects;

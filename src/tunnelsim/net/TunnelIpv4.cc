@@ -1,4 +1,5 @@
 #include "tunnelsim/common/Clock.h"
+#include "tunnelsim/common/EcnField.h"
 #include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/common/PathMtu.h"
 #include "tunnelsim/common/Shortcut.h"
@@ -96,7 +97,11 @@ class TunnelIpv4 : public WithShortcuts<Ipv4>, public IPathMtus {
     }
 
   private:
-    using Fragments = protocol::FragmentTable<Ipv4FragBuf>;
+    /// INET keeps only the first fragment's header, and would lose a mark on another (RFC 3168, section 5.3).
+    struct Reassembly : Ipv4FragBuf {
+        bool isMarked = false;
+    };
+    using Fragments = protocol::FragmentTable<Reassembly>;
 
     int interfaceMtuFor(Packet& packet)
     {
@@ -135,7 +140,7 @@ class TunnelIpv4 : public WithShortcuts<Ipv4>, public IPathMtus {
     {
         const Fragments::Key key{header.getSrcAddress().getInt(), header.getDestAddress().getInt(),
                                  header.getProtocolId(), header.getIdentification()};
-        Ipv4FragBuf *buffer = fragments->admit(protocolTime(), key, protocol::packetMemory(fragment->getByteLength()));
+        Reassembly *buffer = fragments->admit(protocolTime(), key, protocol::packetMemory(fragment->getByteLength()));
         if (buffer == nullptr) {
             EV_WARN << "A fragment is dropped, because unfinished packets hold all of fragmentMemory.\n";
             PacketDropDetails details;
@@ -144,9 +149,13 @@ class TunnelIpv4 : public WithShortcuts<Ipv4>, public IPathMtus {
             delete fragment;
             return nullptr;
         }
+        buffer->isMarked = buffer->isMarked || static_cast<Ecn>(header.getEcn()) == Ecn::Ce;
         Packet *whole = buffer->addFragment(fragment, simTime());
-        if (whole != nullptr)
-            fragments->erase(key);
+        if (whole == nullptr)
+            return nullptr;
+        if (buffer->isMarked)
+            whole->insertAtBack(withEcn(whole->removeAll(), Ecn::Ce));
+        fragments->erase(key);
         return whole;
     }
 

@@ -20,6 +20,7 @@ namespace {
 constexpr int SELECT_AND_TRANSFER = 2;
 
 const simsignal_t FAILED_SIGNAL = cComponent::registerSignal("failed");
+const simsignal_t MARK_DROP_SIGNAL = cComponent::registerSignal("markDrop");
 const simsignal_t MTU_SIGNAL = cComponent::registerSignal("mtu");
 const simsignal_t QUEUE_DROP_SIGNAL = cComponent::registerSignal("queueDrop");
 const simsignal_t QUEUE_LENGTH_SIGNAL = cComponent::registerSignal("queueLength");
@@ -79,6 +80,7 @@ void TunEndpoint::checkTransport()
 {
     const Service service = transportBelow(this).service();
     isInKernel = service.isInKernel;
+    ecnMode = ecnModeParameter(par("ecnMode"), service.ecnMode);
     if (!isInKernel)
         loop.emplace(*this, static_cast<IProgram&>(*this));
     const int64_t usualHeader = service.wantsBarePackets ? 0 : 4;
@@ -267,6 +269,8 @@ void TunEndpoint::forward(Packet& packet)
         delivery.dontFragment = packet.peekAtFront<Ipv4Header>()->getDontFragment();
         delivery.charge = takeCharge(packet);
     }
+    if (ecnMode != EcnMode::Off)
+        delivery.ecn = protocol::outerEcn(ecnMode, ecnOf(ipPacket));
     connection->send(frame, delivery);
 }
 
@@ -276,15 +280,20 @@ void TunEndpoint::payForCopying(const ChunkPtr& ipPacket) const
         work.systemCalls(SELECT_AND_TRANSFER, lengthOf(ipPacket));
 }
 
-void TunEndpoint::onReceived(const ChunkPtr& data, const Delivery& /*delivery*/)
+void TunEndpoint::onReceived(const ChunkPtr& data, const Delivery& delivery)
 {
     const auto *frame = dynamic_cast<const TunFrame *>(data.get());
     if (frame == nullptr)
         throw cRuntimeError(this, "Received a message that is no tunnelled packet. Is the peer a TUN endpoint?");
-    if (loop)
-        loop->onReceived(frame->getIpPacket());
+    const ChunkPtr ipPacket = afterTunnel(frame->getIpPacket(), ecnMode, delivery.ecn);
+    if (ipPacket == nullptr) {
+        EV_INFO << "A packet without ECN is dropped, because the packet around it was marked.\n";
+        emit(MARK_DROP_SIGNAL, true);
+    }
+    else if (loop)
+        loop->onReceived(ipPacket);
     else
-        deliver(frame->getIpPacket());
+        deliver(ipPacket);
 }
 
 void TunEndpoint::onReaderBlocked(bool isBlocked)

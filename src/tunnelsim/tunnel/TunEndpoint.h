@@ -59,6 +59,7 @@ class TunEndpoint : public SimpleModule,
     simtime_t readInterval;
     simtime_t duration;
     bool isInKernel = false;
+    EcnMode ecnMode = EcnMode::Off;
     std::optional<int> mssLimit;
     std::vector<Prefix> prefixes;
 

@@ -23,6 +23,7 @@ simple TunEndpoint extends SimpleModule like IPayload
         string routes = default(""); // further prefixes to route into the tunnel, separated by spaces
         int mtu @unit(B) = default(1500B);
         bool followsPathMtu = default(true); // unless the layer is reliable, lower the MTU so that a packet fits one packet below; false leaves it to fragmentation
+        string ecnMode @enum("auto", "off", "rfc6040", "linux") = default("auto"); // over datagrams: copy ECN outwards and marks inwards, by RFC 6040's normal mode or as Linux's IPsec does. "auto" is "linux" with IPsec, and otherwise "off"
         bool acceptsReconnect = default(false); // a server's: a later connection takes the place of the first, instead of being refused
         int queueCapacity = default(500); // packets; the default of the queue's packetCapacity
         int headerSize @unit(B) = default(-1B); // before each packet; 0B is IFF_NO_PI. -1B is socat's 4B, or 0B with OpenVPN and IPsec
@@ -39,12 +40,14 @@ simple TunEndpoint extends SimpleModule like IPayload
         @signal[mtu](type=long);
         @signal[queueLength](type=long);
         @signal[queueDrop](type=bool);
+        @signal[markDrop](type=bool);
         @signal[packetDropped](type=inet::Packet);
         @statistic[upAt](title="when the tunnel came up"; source=timeOf(ready); unit=s; record=last);
         @statistic[failedAt](title="when the tunnel's connection failed"; source=timeOf(failed); unit=s; record=last);
         @statistic[mtu](title="the device's MTU, if it follows the path's"; unit=B; record=last,vector?; interpolationmode=sample-hold);
         @statistic[queueLength](title="packets waiting in the device"; record=max,timeavg?,vector?; interpolationmode=sample-hold);
         @statistic[queueDrops](title="packets dropped by the queue"; source=queueDrop; record=count);
+        @statistic[markDrops](title="packets without ECN that were dropped because the packet around them was marked"; source=markDrop; record=count);
     gates:
         inout lower;
 }

@@ -86,7 +86,7 @@ class IpCarrier : public SimpleModule, public ITransport, private cListener {
         if (!connection && acceptor)
             accept(packet->getTag<L3AddressInd>()->getSrcAddress());
         if (connection)
-            connection->receive(packet->peekData());
+            connection->receive(*packet);
     }
 
   private:
@@ -103,6 +103,7 @@ class IpCarrier : public SimpleModule, public ITransport, private cListener {
             packet->addTag<PacketProtocolTag>()->setProtocol(ipProtocol);
             packet->addTag<FragmentationReq>()->setDontFragment(delivery.dontFragment);
             attachCharge(*packet, delivery.charge);
+            requestEcn(*packet, delivery.ecn);
             socket.sendTo(packet, peer.toIpv4());
         };
         const auto remove = [this] { connection.reset(); };

@@ -159,8 +159,10 @@ DatagramConnection& UdpCarrier::add(Port& port, const UdpPeer& peer)
             portsBySocketId.erase(port.socket.getSocketId());
         }
     };
-    const auto send = [this, &port, peer](const ChunkPtr& data, const Delivery& /*delivery*/) {
-        transmit(port, peer, new Packet("datagram", data));
+    const auto send = [this, &port, peer](const ChunkPtr& data, const Delivery& delivery) {
+        auto *datagram = new Packet("datagram", data);
+        requestEcn(*datagram, delivery.ecn);
+        transmit(port, peer, datagram);
     };
     const auto hasRoom = [&port] { return port.sendBuffer->isWritable(); };
     const DatagramConnection::Socket socket{peer.first, IP_AND_UDP_BYTES, receiveBuffer, send, remove, hasRoom};
@@ -186,12 +188,13 @@ void UdpCarrier::receive(Port& port, const Packet& datagram)
 {
     const UdpPeer peer{datagram.getTag<L3AddressInd>()->getSrcAddress(), datagram.getTag<L4PortInd>()->getSrcPort()};
     if (port.listener != nullptr) {
+        arrivalEcn = arrivedEcn(datagram);
         port.listener->onDatagram(datagram.peekData(), peer);
         return;
     }
     if (!port.acceptor) {
         // A multi-homed server may answer from another of its addresses.
-        port.connections.begin()->second->receive(datagram.peekData());
+        port.connections.begin()->second->receive(datagram);
         return;
     }
     if (port.connections.count(peer) == 0) {
@@ -204,7 +207,7 @@ void UdpCarrier::receive(Port& port, const Packet& datagram)
         EV_INFO << "Datagrams from " << peer.first << ":" << peer.second << " start a new connection.\n";
         connection.open(*listener);
     }
-    port.connections.at(peer)->receive(datagram.peekData());
+    port.connections.at(peer)->receive(datagram);
 }
 
 } // namespace tunnelsim

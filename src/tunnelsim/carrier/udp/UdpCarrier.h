@@ -21,6 +21,7 @@ class UdpCarrier : public Carrier, public IDatagrams, private cListener {
     void sendTo(int socket, const UdpPeer& peer, Packet *datagram, bool dontFragment) override;
     bool isWritable(int socket) const override { return portsBySocketId.at(socket)->sendBuffer->isWritable(); }
     void leavePathMtuToSender(int socket) override { portsBySocketId.at(socket)->senderFindsPathMtu = true; }
+    Ecn ecnOfArrival() const override { return arrivalEcn; }
     void closeSocket(int socket) override;
     std::optional<LocalRoute> routeTo(const UdpPeer& peer) const override;
     int64_t bufferBytes() const override { return receiveBuffer; }
@@ -54,6 +55,7 @@ class UdpCarrier : public Carrier, public IDatagrams, private cListener {
 
     Timer routesTimer{*this, "routes changed", [this] { tellRoutesChanged(); }};
     bool watchesRoutes = false;
+    Ecn arrivalEcn = Ecn::NotEct;
     std::optional<LocalRoutes> routes;
     int64_t sendBuffer = 0;
     int64_t receiveBuffer = 0;

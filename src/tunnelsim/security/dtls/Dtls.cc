@@ -107,14 +107,16 @@ void Dtls::remove(const DtlsClient& client)
     clients.remove_if([&](const DtlsClient& other) { return &other == &client; });
 }
 
-void Dtls::transmit(int socket, dtls::Datagram datagram)
+void Dtls::transmit(int socket, dtls::Datagram datagram, Ecn ecn)
 {
     for (const dtls::Record& record : datagram.records)
         recordSent(record);
     const UdpPeer peer = toPeer(datagram.to);
     const bool dontFragment = datagram.dontFragment;
     const Ptr<const DtlsDatagram> chunk = toChunk(std::move(datagram));
-    below->sendTo(socket, peer, new Packet(chunk->getContent(), chunk), dontFragment);
+    auto *packet = new Packet(chunk->getContent(), chunk);
+    requestEcn(*packet, ecn);
+    below->sendTo(socket, peer, packet, dontFragment);
 }
 
 void Dtls::record(const dtls::Event& event, int epoch)

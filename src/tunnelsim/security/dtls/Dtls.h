@@ -19,7 +19,7 @@ class Dtls : public SecurityLayer {
     // For the module's connections.
     DtlsParameters& parameters() { return *settings; }
     IDatagrams& carrier() { return *below; }
-    void transmit(int socket, dtls::Datagram datagram);
+    void transmit(int socket, dtls::Datagram datagram, Ecn ecn = Ecn::NotEct);
     const Work& work() const { return process; }
     /// Refuses a message that no record holds.
     int recordBytesOf(const ChunkPtr& message) const;

@@ -49,13 +49,13 @@ bool DtlsConnection::isWritable() const
     return LayerConnection::isWritable() && module.carrier().isWritable(socket);
 }
 
-void DtlsConnection::send(const ChunkPtr& data, const Delivery& /*delivery*/)
+void DtlsConnection::send(const ChunkPtr& data, const Delivery& delivery)
 {
     const int bytes = module.recordBytesOf(data);
     if (isClosing() || !endpoint->isEstablished() || !endpoint->failure().empty())
         return;
     endpoint->send(protocolTime(), bytes, data);
-    transmit();
+    transmit(delivery.ecn);
 }
 
 void DtlsConnection::setReceiving(bool enabled)
@@ -149,12 +149,12 @@ bool DtlsConnection::isOver() const
     return isClosing() && (hasReportedPeerClosed() || simTime() >= closedBy);
 }
 
-void DtlsConnection::transmit()
+void DtlsConnection::transmit(Ecn ecn)
 {
     for (dtls::Datagram& datagram : endpoint->takeDatagrams()) {
         for (const dtls::Record& record : datagram.records)
             work.onSent(record);
-        module.transmit(socket, std::move(datagram));
+        module.transmit(socket, std::move(datagram), ecn);
     }
     if (endpoint->deadline() < toDuration(SIMTIME_MAX))
         updateTimer.setNoLaterThan(toSimTime(endpoint->deadline()));
@@ -198,7 +198,7 @@ void DtlsConnection::tellAbove()
         onRoom();
 
     for (const std::any& data : endpoint->takeData())
-        if (!inbox.add(std::any_cast<ChunkPtr>(data)))
+        if (!inbox.add(std::any_cast<ChunkPtr>(data), module.carrier().ecnOfArrival()))
             module.emit(OVERFLOW_SIGNAL, true);
     while (isReceiving() && !hasFailed() && !inbox.empty())
         inbox.deliverNext(*above);

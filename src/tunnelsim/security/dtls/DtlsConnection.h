@@ -51,7 +51,7 @@ class DtlsConnection : public LayerConnection {
     bool canCloseInOrder() const override { return endpoint->isEstablished(); }
     void sendClose() override;
     void discard() override;
-    void transmit();
+    void transmit(Ecn ecn = Ecn::NotEct);
     void takeEvents();
     void showStatus();
     void tellAbove();

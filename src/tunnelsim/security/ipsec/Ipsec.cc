@@ -1,3 +1,4 @@
+#include "tunnelsim/common/EcnField.h"
 #include "tunnelsim/common/IpPackets.h"
 #include "tunnelsim/common/IpParameters.h"
 #include "tunnelsim/common/PathMtu.h"
@@ -42,6 +43,7 @@ class Ipsec : public Ipv4Hook {
         status = association.description();
         WATCH(status);
         copiesDontFragment = par("copyDontFragment");
+        ecnMode = ecnModeParameter(par("ecnMode"), EcnMode::Linux);
         queueCapacity = intInRange(par("queueCapacity"), 1);
         peer = addressParameter(par("peerAddress")).toIpv4();
         if (const cModule *host = L3AddressResolver().findHostWithAddress(peer); host && !host->hasSubmodule("ipsec"))
@@ -98,8 +100,13 @@ class Ipsec : public Ipv4Hook {
             return takeIcmpError(*packet, header->getChunkLength()) ? DROP : ACCEPT;
         if (!isIpsec(*header))
             return ACCEPT;
-        const ChunkPtr original = payloadOf(packet->peekData(), association, *this).getOriginal();
-        kernel.compute(operations, lengthOf(original));
+        const ChunkPtr sent = payloadOf(packet->peekData(), association, *this).getOriginal();
+        kernel.compute(operations, lengthOf(sent));
+        // In transport mode, the header that arrived is the packet's own.
+        const auto ecn = static_cast<Ecn>(header->getEcn());
+        const ChunkPtr original = isTunnel() ? afterTunnel(sent, ecnMode, ecn) : withEcn(sent, ecn);
+        if (original == nullptr)
+            return drop(*packet, CONGESTION);
         kernel.then(
             [this, original, from = packet->getTag<InterfaceInd>()->getInterfaceId()] { handToIp(original, from); });
         return DROP;
@@ -126,6 +133,7 @@ class Ipsec : public Ipv4Hook {
             outer->setSrcAddress(route.getInterface()->getIpv4Address());
             outer->setDestAddress(peer);
             outer->setTimeToLive(TIME_TO_LIVE);
+            outer->setEcn(static_cast<short>(protocol::outerEcn(ecnMode, static_cast<Ecn>(inner.getEcn()))));
             outer->setFragmentOffset(0);
             outer->setMoreFragments(false);
         }
@@ -182,6 +190,7 @@ class Ipsec : public Ipv4Hook {
     Ipv4Address peer;
     std::vector<Prefix> selectors;
     bool copiesDontFragment = true;
+    EcnMode ecnMode = EcnMode::Linux;
     int64_t queueCapacity = 0;
 
     Status status;

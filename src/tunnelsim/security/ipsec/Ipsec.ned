@@ -27,6 +27,7 @@ simple Ipsec extends SimpleModule
         string cipher = default("aes-128-gcm"); // of ESP: OpenSSL's name, or "none"
         string mac = default("hmac-sha256"); // unless the cipher has its own; "none" for ESP without integrity
         bool copyDontFragment = default(true); // false lets a tunnel fragment whatever does not fit
+        string ecnMode @enum("auto", "off", "rfc6040", "linux") = default("auto"); // of tunnel mode, as ~TunEndpoint has it; "auto" is "linux"
         int queueCapacity = default(1000); // packets that may wait for the CPU to protect them
         displayStringTextFormat = default("{status}");
         @inHostCaption;

@@ -21,6 +21,7 @@ class IpsecTunnel : public SimpleModule, public ITransport, private IConnection,
         service.maxMessageBytes = service.maxWriteBytes = thatFits(service.maxWriteBytes);
         service.writeLimitCause = "the most that an IPsec packet holds";
         service.wantsBarePackets = true;
+        service.ecnMode = EcnMode::Linux;
         return service;
     }
 

@@ -12,11 +12,12 @@ const simsignal_t HANDSHAKE_BYTES_SIGNAL = cComponent::registerSignal("handshake
 const simsignal_t DATA_BYTES_SIGNAL = cComponent::registerSignal("dataBytesSent");
 const simsignal_t SESSION_FAILED_SIGNAL = cComponent::registerSignal("sessionFailed");
 
-Delivery asDatagram()
+Delivery asDatagram(Ecn ecn)
 {
     Delivery delivery;
     delivery.ordered = false;
     delivery.maxRetransmissions = 0;
+    delivery.ecn = ecn;
     return delivery;
 }
 } // namespace
@@ -36,12 +37,12 @@ std::string OpenVpnConnection::phase() const
 
 // From above
 
-void OpenVpnConnection::send(const ChunkPtr& data, const Delivery& /*delivery*/)
+void OpenVpnConnection::send(const ChunkPtr& data, const Delivery& delivery)
 {
     if (isClosing())
         return;
     shared.work.compute(shared.operations, lengthOf(data));
-    write(endpoint->protect(static_cast<int>(lengthOf(data))), data);
+    write(endpoint->protect(static_cast<int>(lengthOf(data))), data, delivery.ecn);
 }
 
 int64_t OpenVpnConnection::packetBytes() const
@@ -72,15 +73,15 @@ void OpenVpnConnection::onOpened()
     update();
 }
 
-void OpenVpnConnection::onReceived(const ChunkPtr& data, const Delivery& /*delivery*/)
+void OpenVpnConnection::onReceived(const ChunkPtr& data, const Delivery& delivery)
 {
     reader.read(data, [&](const OpenVpnPacket& packet) {
         if (!hasFailed())
-            onPacket(packet);
+            onPacket(packet, delivery.ecn);
     });
 }
 
-void OpenVpnConnection::onPacket(const OpenVpnPacket& packet)
+void OpenVpnConnection::onPacket(const OpenVpnPacket& packet, Ecn ecn)
 {
     const bool isReset = packet.packet.opcode == openvpn::Opcode::HardReset;
     if (!std::exchange(heardPeer, true) && !isReset && role == protocol::Role::Server) {
@@ -95,7 +96,7 @@ void OpenVpnConnection::onPacket(const OpenVpnPacket& packet)
     if (endpoint->receive(packet.packet)) {
         shared.work.compute(shared.operations, lengthOf(packet.getData()));
         if (hasOpened())
-            above->onReceived(packet.getData(), asDatagram());
+            above->onReceived(packet.getData(), asDatagram(ecn));
     }
     else if (endpoint->peerHasLeft())
         onPeerClosed();
@@ -146,7 +147,7 @@ void OpenVpnConnection::recordHandshake()
         [module = shared.module, from = startedAt] { module->emit(HANDSHAKE_TIME_SIGNAL, simTime() - from); });
 }
 
-void OpenVpnConnection::write(const openvpn::Packet& packet, const ChunkPtr& data)
+void OpenVpnConnection::write(const openvpn::Packet& packet, const ChunkPtr& data, Ecn ecn)
 {
     const auto chunk = makeShared<OpenVpnPacket>();
     chunk->setChunkLength(B(packet.wireBytes + (overStream ? openvpn::LENGTH_FIELD_BYTES : 0)));
@@ -157,7 +158,7 @@ void OpenVpnConnection::write(const openvpn::Packet& packet, const ChunkPtr& dat
         chunk->setDataCipher(shared.settings.crypto.description().c_str());
     chunk->markImmutable();
     shared.module->emit(data ? DATA_BYTES_SIGNAL : HANDSHAKE_BYTES_SIGNAL, lengthOf(chunk));
-    below->send(chunk, data ? asDatagram() : Delivery{});
+    below->send(chunk, data ? asDatagram(ecn) : Delivery{});
 }
 
 } // namespace tunnelsim

@@ -33,12 +33,12 @@ class OpenVpnConnection : public StackedConnection {
   private:
     void sendClose() override;
     void discard() override;
-    void onPacket(const OpenVpnPacket& packet);
+    void onPacket(const OpenVpnPacket& packet, Ecn ecn);
     void onTimeout();
     void update();
     void recordHandshake();
     void openAtNextPoll();
-    void write(const protocol::openvpn::Packet& packet, const ChunkPtr& data = nullptr);
+    void write(const protocol::openvpn::Packet& packet, const ChunkPtr& data = nullptr, Ecn ecn = Ecn::NotEct);
 
     Shared& shared;
     protocol::Role role;
