@@ -39,6 +39,14 @@ def test_syn_is_repeated_until_the_client_gives_up(simulate, profile, syns, end)
     assert run["link.a$i.forward", "lostFrames:count"] == syns
 
 
+@pytest.mark.parametrize("direction", ["forward", "reverse"])
+def test_repeated_handshake_keeps_its_options(simulate, direction):
+    """Without them the window would end at 64 KiB, and the transfer take 3 s more."""
+    path = "*.k = 0\n*.delay = 50ms\n**.payload.size = 3MB\n**.timerTick = 0s\n"
+    repeated, plain = simulate(f"{path}**.{direction}.outageDuration = 0.5s"), simulate(path)
+    assert repeated.received("transferTime:mean") == pytest.approx(plain.received("transferTime:mean") + 1, abs=0.3)
+
+
 def test_repeated_syn_draws_a_syn_ack(simulate):
     """The server's own timer would repeat it after 3 and 7 s."""
     run = simulate("*.k = 0\n**.timerTick = 0s\n**.payload.size = 100B\n**.reverse.outageDuration = 3.5s")

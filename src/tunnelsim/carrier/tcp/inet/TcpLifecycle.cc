@@ -106,6 +106,7 @@ tcp::TcpEventCode TcpLifecycle::processSegment1stThru8th(Packet *segment, const 
 
 void TcpLifecycle::repeatSyn()
 {
+    state->syn_rexmit_count++; // Without it, INET leaves out the options.
     if (fsm.getState() == tcp::TCP_S_SYN_SENT)
         sendSyn();
     else
