@@ -22,7 +22,9 @@ simple OpenVpn extends TlsBase like ISecurity
     parameters:
         @class(OpenVpn);
         suite = default("TLS_AES_256_GCM_SHA384");
-        group = default(suite =~ "TLS_{AC}*" ? "X25519" : "auto"); // the pattern matches the suites of TLS 1.3
+        // These patterns match the suites of TLS 1.3.
+        group = default(suite =~ "TLS_{AC}*" ? "X25519" : "auto");
+        certificateKey = default(suite =~ "TLS_{AC}*" ? "RSA-2048" : "auto");
         sessionTickets = default(false);
         string cipher = default("aes-256-gcm"); // of the data channel: OpenSSL's name, or "none"
         string mac = default("hmac-sha1"); // unless the cipher has its own; or "none"
