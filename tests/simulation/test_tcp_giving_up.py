@@ -41,7 +41,7 @@ def test_syn_is_repeated_until_the_client_gives_up(simulate, profile, syns, end)
 
 @pytest.mark.parametrize("direction", ["forward", "reverse"])
 def test_repeated_handshake_keeps_its_options(simulate, direction):
-    """Without them the window would end at 64 KiB, and the transfer take 3 s more."""
+    """Without them the window would end at 64 KiB, and the transfer would take seconds more."""
     path = "*.k = 0\n*.delay = 50ms\n**.payload.size = 3MB\n**.timerTick = 0s\n"
     repeated, plain = simulate(f"{path}**.{direction}.outageDuration = 0.5s"), simulate(path)
     assert repeated.received("transferTime:mean") == pytest.approx(plain.received("transferTime:mean") + 1, abs=0.3)

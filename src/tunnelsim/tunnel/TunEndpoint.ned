@@ -10,6 +10,9 @@ import tunnelsim.contract.IPayload;
 // As on Linux, the TCP above feels no back-pressure from that queue and finds its limit by
 // losing packets.
 //
+// A packet keeps its ECN field. `ecnMode` decides whether the datagram around it has one too,
+// and so whether a queue on the path can mark it.
+//
 // The endpoint serves one connection at a time. Before it is up and after it
 // has ended, the device drops everything. IPv4 only.
 //

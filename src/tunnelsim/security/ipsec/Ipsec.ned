@@ -11,6 +11,7 @@ import inet.common.SimpleModule;
 //
 // <b>Standards.</b> ESP (RFC 4303) with CBC (RFC 3602), CTR (RFC 3686), GCM (RFC 4106) or ChaCha20-Poly1305
 // (RFC 7634), and AH (RFC 4302), with truncated HMACs (RFC 2403, 2404, 4868). Path MTU as in RFC 4301, section 8.
+// ECN marks reach the protected packet, as on Linux or by RFC 6040.
 //
 // <b>Deviations.</b> There is no IKE, and so no replay check (RFC 4303, section 3.3.3). No NAT traversal, traffic
 // padding, or AH around ESP. Cleartext from the peer is accepted. A lower path MTU is never raised again.
