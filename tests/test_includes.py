@@ -65,6 +65,8 @@ def may_include(path, name):
     if parts[0] == "inet" or parts[0].startswith("omnetpp"):
         if not is_of_inets_transports(name):
             return not is_plain(path)
+        if path.parts[0] == "net":  # a NAT reads the headers that pass it
+            return not is_plain(path) and not is_internal(name)
         return path.parts[0] == "carrier" and not is_plain(path) and ("inet" in path.parts or not is_internal(name))
     return len(parts) == 1 and "." not in name  # the standard library
 

@@ -1,12 +1,8 @@
 #include "tunnelsim/common/Clock.h"
-#include "tunnelsim/common/IpPackets.h"
 #include "tunnelsim/common/IpParameters.h"
 #include "tunnelsim/common/Schedule.h"
 #include "tunnelsim/common/Status.h"
-#include "tunnelsim/net/rules/NatTable.h"
-
-#include <inet/networklayer/common/L3Tools.h>
-#include <inet/networklayer/ipv4/IcmpHeader_m.h>
+#include "tunnelsim/net/NatPacket.h"
 
 #include <set>
 
@@ -18,38 +14,11 @@ const simsignal_t MAPPED_SIGNAL = cComponent::registerSignal("mapped");
 const simsignal_t FILTERED_SIGNAL = cComponent::registerSignal("filtered");
 const simsignal_t NAT_DOWN_SIGNAL = cComponent::registerSignal("linkDownTime");
 
-using Endpoint = protocol::NatTable::Endpoint;
-
-/// An IP packet taken apart, which may be the start of one that an ICMP error quotes.
-struct Parts {
-    explicit Parts(const ChunkPtr& packet)
-        : ip(staticPtrCast<Ipv4Header>(Packet("", packet).peekAtFront<Ipv4Header>()->dupShared())),
-          rest(slice(packet, lengthOf(ip), lengthOf(packet) - lengthOf(ip)))
-    {
-    }
-
-    bool isTranslatable() const { return ip->getProtocolId() == IP_PROT_UDP || ip->getProtocolId() == IP_PROT_TCP; }
-    Endpoint source() const
-    {
-        return {ip->getProtocolId(), ip->getSrcAddress().getInt(),
-                static_cast<int>(transportHeaderOf(rest)->getSourcePort())};
-    }
-    Endpoint destination() const
-    {
-        return {ip->getProtocolId(), ip->getDestAddress().getInt(),
-                static_cast<int>(transportHeaderOf(rest)->getDestinationPort())};
-    }
-
-    void writeTo(Packet& packet) const
-    {
-        packet.eraseAll();
-        packet.insertAtBack(rest);
-        insertNetworkProtocolHeader(&packet, Protocol::ipv4, ip);
-    }
-
-    Ptr<Ipv4Header> ip;
-    ChunkPtr rest;
-};
+protocol::Duration mappingTimeout(const cPar& parameter)
+{
+    const simtime_t timeout = positiveTimeParameter(parameter);
+    return timeout == SIMTIME_MAX ? protocol::Duration::max() : toDuration(timeout);
+}
 
 } // namespace
 
@@ -64,8 +33,11 @@ class Nat : public Ipv4Hook {
         pool = parsePrefix(par("pool"), par("pool"));
         if (~pool.netmask.getInt() < 7)
             refuse(par("pool"), "must have a prefix length of at most 29");
-        const simtime_t timeout = positiveTimeParameter(par("idleTimeout"));
-        table.emplace(timeout == SIMTIME_MAX ? protocol::Duration::max() : toDuration(timeout));
+        if (par("idleTimeout").doubleValue() != -1)
+            positiveTimeParameter(par("idleTimeout"));
+        table.emplace(protocol::NatTimeouts{mappingTimeout(par("udpTimeout")), mappingTimeout(par("pingTimeout")),
+                                            mappingTimeout(par("tcpTimeout")),
+                                            mappingTimeout(par("tcpTransitoryTimeout"))});
         takeNextAddress();
         for (const ParameterEntry& entry : schedule.read({"downFor"})) {
             const simtime_t downFor = entry.has("downFor") ? entry.time("downFor") : SIMTIME_ZERO;
@@ -85,42 +57,65 @@ class Nat : public Ipv4Hook {
     Result datagramPostRoutingHook(Packet *packet) override
     {
         const auto header = packet->peekAtFront<Ipv4Header>();
-        if (!inside.contains(header->getSrcAddress()) || inside.contains(header->getDestAddress()))
+        const bool isFromInside = inside.contains(header->getSrcAddress());
+        // The router's own error about a packet that it has let in would show the address inside.
+        if (inside.contains(header->getDestAddress()) || (!isFromInside && header->getProtocolId() != IP_PROT_ICMP))
             return ACCEPT;
-        Parts parts(packet->peekData());
-        if (!parts.isTranslatable() && untranslated.insert(header->getProtocolId()).second)
+        NatPacket parts(packet->peekData());
+        if (!parts.hasKnownProtocol() && untranslated.insert(header->getProtocolId()).second)
             announce(*this, "Dropping " + std::string(header->getProtocol()->getDescriptiveName()) +
-                                ": only TCP and UDP pass");
-        if (outages > 0 || !parts.isTranslatable())
-            return DROP;
-        if (header->getFragmentOffset() == 0) {
-            const int64_t madeBefore = table->mappingsMade();
-            const std::optional<int> port = table->translateOut(protocolTime(), parts.source(), parts.destination());
-            if (!port)
-                return DROP;
-            if (table->mappingsMade() > madeBefore) {
-                const cContextSwitcher context(this);
-                EV_INFO << "Mapping " << header->getSrcAddress() << ":" << parts.source().port << " to the public port "
-                        << *port << "\n";
-                emit(MAPPED_SIGNAL, true);
-            }
-            parts.rest = withPort(parts.rest, true, *port);
-        }
+                                ": only TCP, UDP and ICMP pass");
+        const bool mayPass = outages == 0 && parts.hasKnownProtocol();
+        if (!mayPass || !(translateErrorOut(parts) || (isFromInside && translateRequest(parts))))
+            return isFromInside ? DROP : ACCEPT;
         parts.ip->setSrcAddress(publicAddress);
         parts.writeTo(*packet);
         return ACCEPT;
     }
 
   private:
+    bool translateRequest(NatPacket& parts)
+    {
+        if (parts.isLaterFragment())
+            return true;
+        if (!parts.hasPorts() || parts.isPingReply())
+            return false;
+        const int64_t madeBefore = table->mappingsMade();
+        const std::optional<int> port =
+            table->translateOut(protocolTime(), parts.source(), parts.destination(), parts.tcpFlags());
+        if (!port)
+            return false;
+        if (table->mappingsMade() > madeBefore) {
+            const cContextSwitcher context(this);
+            EV_INFO << "Mapping " << parts.ip->getSrcAddress() << ":" << parts.source().port << " to the public port "
+                    << *port << "\n";
+            emit(MAPPED_SIGNAL, true);
+        }
+        parts.setPort(true, *port);
+        return true;
+    }
+
+    bool translateErrorOut(NatPacket& parts) const
+    {
+        return parts.editQuotation([&](NatPacket& quoted) {
+            const std::optional<int> port =
+                table->findPublicPort(protocolTime(), quoted.destination(), quoted.source());
+            if (port) {
+                quoted.ip->setDestAddress(publicAddress);
+                quoted.setPort(false, *port);
+            }
+            return port.has_value();
+        });
+    }
+
     Result translateIncoming(Packet& packet)
     {
         const auto header = packet.peekAtFront<Ipv4Header>();
         if (!pool.contains(header->getDestAddress()))
             return ACCEPT;
-        Parts parts(packet.peekData());
-        const bool isIcmp = header->getProtocolId() == IP_PROT_ICMP && header->getFragmentOffset() == 0;
-        const bool isForUs = outages == 0 && header->getDestAddress() == publicAddress;
-        if (!isForUs || !(isIcmp ? translateError(parts) : parts.isTranslatable() && translateReply(parts))) {
+        NatPacket parts(packet.peekData());
+        const bool isForUs = outages == 0 && header->getDestAddress() == publicAddress && parts.hasKnownProtocol();
+        if (!isForUs || !(translateErrorIn(parts) || translateReply(parts))) {
             const cContextSwitcher context(this);
             EV_INFO << "Dropping a packet from " << header->getSrcAddress() << ", because no mapping lets it in\n";
             emit(FILTERED_SIGNAL, true);
@@ -130,42 +125,36 @@ class Nat : public Ipv4Hook {
         return ACCEPT;
     }
 
-    bool translateReply(Parts& parts)
+    bool translateReply(NatPacket& parts)
     {
         Fragmented& last = lastFragmented[parts.ip->getSrcAddress()];
-        if (parts.ip->getFragmentOffset() > 0) {
+        if (parts.isLaterFragment()) {
             parts.ip->setDestAddress(last.to);
             return last.id == parts.ip->getIdentification();
         }
-        const std::optional<Endpoint> to = table->translateIn(protocolTime(), parts.destination().port, parts.source());
+        if (!parts.hasPorts())
+            return false;
+        const auto to = table->translateIn(protocolTime(), parts.destination().port, parts.source(), parts.tcpFlags());
         if (!to)
             return false;
         parts.ip->setDestAddress(Ipv4Address(to->address));
-        parts.rest = withPort(parts.rest, false, to->port);
+        parts.setPort(false, to->port);
         if (parts.ip->getMoreFragments())
             last = {parts.ip->getIdentification(), parts.ip->getDestAddress()};
         return true;
     }
 
-    bool translateError(Parts& parts)
+    bool translateErrorIn(NatPacket& parts) const
     {
-        Packet message("", parts.rest);
-        const auto icmp = message.popAtFront<IcmpHeader>();
-        if (icmp->getType() != ICMP_DESTINATION_UNREACHABLE && icmp->getType() != ICMP_TIME_EXCEEDED)
-            return false;
-        Parts quoted(message.peekData());
-        if (!quoted.isTranslatable() || quoted.ip->getFragmentOffset() > 0)
-            return false;
-        const auto to = table->translateIn(protocolTime(), quoted.source().port, quoted.destination());
-        if (!to)
-            return false;
-        parts.ip->setDestAddress(Ipv4Address(to->address));
-        quoted.ip->setSrcAddress(Ipv4Address(to->address));
-        quoted.rest = withPort(quoted.rest, true, to->port);
-        quoted.writeTo(message);
-        message.insertAtFront(icmp);
-        parts.rest = message.peekData();
-        return true;
+        return parts.editQuotation([&](NatPacket& quoted) {
+            const auto to = table->findInside(protocolTime(), quoted.source().port, quoted.destination());
+            if (to) {
+                parts.ip->setDestAddress(Ipv4Address(to->address));
+                quoted.ip->setSrcAddress(Ipv4Address(to->address));
+                quoted.setPort(true, to->port);
+            }
+            return to.has_value();
+        });
     }
 
     void disconnect()
