@@ -8,6 +8,8 @@ import pytest
 pytestmark = pytest.mark.usefixtures("require_tshark")
 
 CAPTURE = "**.capturePackets = true\n*.delay = 5ms\n*.client.app[*].payload.size = 30000B\n"
+# Wireshark 4.0 takes the long keys of SSH's default exchange for malformed, OpenSSH's own too.
+SHORT_KEYS = '**.keyExchange = "curve25519-sha256"\n'
 CHECKS = ["ip.check_checksum:TRUE", "tcp.check_checksum:TRUE", "sctp.checksum:CRC 32c"]
 # Wireshark has no way to recognise these by their content.
 OVER_SCTP = {"tls/sctp": "sctp.port==11444,tls", "dtls/sctp": "sctp.port==11444,dtls"}
@@ -140,6 +142,7 @@ def test_sctp_with_loss_several_paths_and_new_addresses(forward, tshark):
     changes = '[{at: 100ms, add: "client%ppp1"}, {at: 200ms, primary: "client%ppp1"}]'
     forward(f"""
         **.capturePackets = true
+        {SHORT_KEYS}
         *.links = 2
         *.lossRate = 0.05
         *.forwarded = "udp"
@@ -154,7 +157,7 @@ def test_sctp_with_loss_several_paths_and_new_addresses(forward, tshark):
 
 
 def test_each_tun_device_shows_the_layer_inside(simulate, tshark):
-    simulate(f'{CAPTURE}*.layers = "ssh/sctp dtls tls"\n*.lossRate = 0.02')
+    simulate(f'{CAPTURE}{SHORT_KEYS}*.layers = "ssh/sctp dtls tls"\n*.lossRate = 0.02')
     for interface, protocol in [("ppp0", "ssh"), ("tun0", "dtls"), ("tun1", "tls"), ("tun2", "tcp.port == 5201")]:
         for host in ("client", "server"):
             assert faults(tshark, f"{host}-{interface}") == []
@@ -185,7 +188,7 @@ def test_inets_own_checksums_and_recorder_work_on_the_models_packets(simulator, 
 
 
 def test_a_long_ssh_session_has_no_malformed_packet(simulate, tshark):
-    simulate(f'*.client.app[*].payload.size = 2MB\n{CAPTURE}*.layers = "ssh/sctp"')
+    simulate(f'*.client.app[*].payload.size = 2MB\n{CAPTURE}{SHORT_KEYS}*.layers = "ssh/sctp"')
     assert len(tshark("client-ppp0", f"ssh && {FROM_CLIENT}", "frame.number")) > 1200
     assert faults(tshark, "client-ppp0") == []
 

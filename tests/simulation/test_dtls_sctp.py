@@ -16,6 +16,7 @@ network = tunnelsim.networks.HostToHost
 *.client.app[0].typename = "MessageClient"
 *.server.app[0].typename = "MessageServer"
 **.carrier.typename = "SctpCarrier"
+**.carrier.nagle = false
 **.security.typename = "Dtls"
 **.suite = "AES128-SHA"
 **.payload.count = 400
@@ -61,7 +62,7 @@ def test_with_draining_no_reliable_message_is_lost(secure, seed):
 
 
 def test_without_draining_the_same_runs_lose_some_and_say_why(secure):
-    runs = [secure(f"**.drain = false\n{scenario(seed)}") for seed in range(6)]
+    runs = [secure(f"**.drain = false\n{scenario(seed)}") for seed in range(15)]
     lost = [400 - run.received("bytesRead:count") for run in runs]
     assert sum(count > 0 for count in lost) >= 3
     assert lost == [
@@ -207,7 +208,10 @@ def test_tls_has_a_handshake_on_each_stream(secure, resumes, round_trips):
         ('**.recordMac = false\n**.suite = "AES128-CCM"', ["suite", "AEAD"]),
         ('**.recordMac = false\n**.carrier.typename = "UdpCarrier"', ["recordMac", "SctpCarrier"]),
         ('**.security.typename = "TlsPerStream"\n*.client.**.carrier.streams = 8', ["streams = 16", "the peer's 8"]),
-        ('**.security.typename = "TlsPerStream"\n**.arwnd = 9000\n**.size = 10000B', ["size = 10000B", "arwnd"]),
+        (
+            '**.security.typename = "TlsPerStream"\n**.arwnd = 9000\n**.sendBuffer = 9000B\n**.size = 10000B',
+            ["size = 10000B", "arwnd"],
+        ),
         ("**.renegotiationPeriod = 1ns", ["renegotiationPeriod", "at least 0.001s"]),
         ('**.drain = false\n**.carrier.typename = "UdpCarrier"', ["drain", "SctpCarrier"]),
         ("**.mobility = true", ["mobility", "over SCTP"]),

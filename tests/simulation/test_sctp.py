@@ -185,3 +185,59 @@ def test_the_log_names_each_abandoned_message_and_address_change(direct):
 def test_the_log_says_why_an_association_is_aborted(direct):
     run = direct(f"{LOGGED}**.payload.interval = 30ms\n*.outageStart = 1s\n*.outageDuration = 1000s\n")
     assert re.search(r"Aborting the association with \S+: .* sctp.assocMaxRetrans", run.output), run.output
+
+
+@pytest.mark.parametrize(("settings", "first_s"), [("", 1), ("**.rtoInitial = 3s", 3)])
+def test_a_lost_init_is_repeated_after_the_initial_timeout_and_then_twice_that(direct, settings, first_s):
+    run = direct(
+        f"{settings}\n*.outageDuration = {first_s + 0.5}s\n**.payload.count = 1\n{LOGGED}cmdenv-log-prefix = %t"
+    )
+    assert re.findall(r"^(\d+)Handshake timeout", run.output, re.MULTILINE) == [str(first_s), str(3 * first_s)]
+    run.assert_intact(1)
+
+
+def test_a_round_trip_above_the_initial_timeout_only_repeats_chunks(direct):
+    run = direct("*.delay = 800ms\n**.payload.count = 20")
+    run.assert_intact(20)
+    assert run.received("completed:count") == 1
+
+
+@pytest.mark.parametrize("loss", [0, 0.03])
+def test_a_message_above_the_receive_window_arrives_whole(direct, loss):
+    run = direct(f"*.lossRate = {loss}\n*.receiveBuffer = 16KiB\n**.payload.size = 50kB\n**.payload.count = 5")
+    run.assert_intact(5)
+
+
+@pytest.mark.parametrize("layer", ["ssh", "tls", "vttls"])
+def test_a_layers_full_packet_is_one_chunk(simulate, layer):
+    def frames(follows):
+        run = simulate(f"""*.layers = "{layer}/sctp"
+**.followsPathMtu = {follows}
+**.nagle = false
+**.tunnel[0].payload.duration = 5s
+**.wireBytes.result-recording-modes = +count
+""")
+        assert run.received("completed:count") == 1
+        return run["link.a$i.forward", "wireBytes:count"]
+
+    assert frames("true") < frames("false") - 0.7 * 300_000 / 1448
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "*.k = 0\n**.usesIpsec = true",
+        '*.layers = "dtls"',
+        "*.k = 0\n*.hasRouter = true\n*.router.ppp[1].ppp.mtu = 1400B",
+    ],
+)
+def test_packets_fit_the_path_and_so_are_not_split(simulate, settings):
+    run = simulate(f"""{settings}
+*.delay = 5ms
+**.hasSctp = true
+**.app[0].carrier.typename = "SctpCarrier"
+**.wireBytes.result-recording-modes = +count
+""")
+    assert run.received("completed:count") == 1
+    assert run["client.app[0].carrier", "timeouts:count"] == 0
+    assert run["link.a$i.forward", "wireBytes:count"] < 1.2 * 300_000 / 1350

@@ -241,3 +241,52 @@ def test_ends_that_share_no_cipher_stop_the_run(forwarding_refusal):
     message = forwarding_refusal('*.client.ssh.security.cipher = "aes128-ctr"')
     assert "aes128-ctr" in message
     assert "chacha20" in message
+
+
+PINGS = """*.client.numApps = 2
+*.client.app[1].typename = "Pinger"
+*.client.app[1].duration = 10s
+*.link.**.shaped = true
+"""
+
+
+@pytest.mark.parametrize(("nagle", "least_ms", "most_ms"), [("true", 130, 240), ("false", 99, 101)])
+def test_only_a_tunnels_server_follows_nagles_rule(simulate, nagle, least_ms, most_ms):
+    """OpenSSH's reply waits for the ACK of the reply before it, and a request never waits."""
+    run = simulate(f"""{PINGS}*.layers = "ssh"
+*.delay = 50ms
+*.client.app[1].interval = 99ms
+*.server.tunnel[0].nagle = {nagle}
+""")
+    assert least_ms < 1000 * run["client.app[1]", "rtt:median"] < most_ms
+
+
+def test_a_tunnel_holds_the_peers_window_before_its_device_queues(simulate):
+    def ping_s(settings):
+        run = simulate(f"""{PINGS}{settings}*.layers = "ssh"
+*.datarate = 10Mbps
+**.tunnel[0].queueCapacity = 1
+**.app[0].carrier.typename = "UdpCarrier"
+*.client.app[0].typename = "MessageClient"
+*.client.app[0].payload.size = 1472B
+*.client.app[0].payload.interval = 500us
+*.client.app[0].payload.duration = 10s
+*.client.app[1].interval = 10.1ms
+*.server.app[0].typename = "MessageServer"
+""")
+        return run["client.app[1]", "rtt:median"]
+
+    window_s = 2**21 * 8 / 10e6 * (1540 / 1504) * (1514 / 1448)
+    assert ping_s("") == pytest.approx(window_s, rel=0.05)
+    assert ping_s("**.inputBuffer = 64KiB\n") < window_s / 4
+
+
+def test_a_tunnel_drops_what_exceeds_the_rest_of_the_window(simulate):
+    run = simulate('*.layers = "ssh"\n*.delay = 20ms\n**.window = 20kB')
+    assert run["client.tunnel[0].security", "windowDrops:count"] > 0
+    assert run.received("completed:count") == 1
+
+
+def test_the_default_algorithms_are_openssh_9_2s(forwarding_refusal):
+    message = forwarding_refusal('*.client.ssh.security.cipher = "aes128-ctr"')
+    assert "sntrup761x25519-sha512@openssh.com, ed25519, aes128-ctr, umac-64-etm@openssh.com" in message

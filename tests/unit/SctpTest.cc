@@ -2,6 +2,7 @@
 #include "tunnelsim/carrier/sctp/rules/Reassembly.h"
 #include "tunnelsim/carrier/sctp/rules/SctpWindows.h"
 #include "tunnelsim/carrier/sctp/rules/SendBufferLimit.h"
+#include "tunnelsim/carrier/sctp/rules/SendMemory.h"
 
 #include <gtest/gtest.h>
 
@@ -110,6 +111,23 @@ TEST(Reassembly, AGapHoldsBackOnlyTheOrderedMessagesOfItsStream)
     EXPECT_EQ(buffer.bytes(), 0);
 }
 
+TEST(Reassembly, AMessageThatFillsTheBufferIsReadInPartsUpToAGap)
+{
+    Reassembly<int> buffer;
+    buffer.add({1, 0, 0, true, true, false, 10}, 1);
+    buffer.readPart(1, false);
+    EXPECT_EQ(buffer.bytes(), 10);
+    buffer.readPart(1, true);
+    EXPECT_EQ(buffer.bytes(), 0);
+    buffer.add({2, 0, 0, true, false, false, 10}, 0);
+    buffer.add({4, 0, 0, true, false, true, 10}, 0);
+    buffer.readPart(2, false);
+    EXPECT_EQ(buffer.bytes(), 10);
+    buffer.add({3, 0, 0, true, false, false, 10}, 0);
+    EXPECT_EQ(buffer.read().header.bytes, 40);
+    EXPECT_EQ(buffer.bytes(), 0);
+}
+
 TEST(Reassembly, ShuffledFragmentsGiveWholeMessagesInOrderAcrossAWrapOfTheSequenceNumber)
 {
     std::mt19937 random(5);
@@ -197,10 +215,33 @@ TEST(SctpWindows, NagleHoldsOnlyAMessageThatWouldStartAPacketWhileDataIsOutstand
     EXPECT_FALSE(mustWait(rest, {true, true, 9000}, true));
 }
 
-TEST(SctpWindows, AReceiverAdvertisesAQuarterOfItsBuffer)
+TEST(SctpWindows, AReceiverAdvertisesAQuarterOfItsBufferAndLinuxAnEighth)
 {
-    EXPECT_FALSE(isWorthAdvertising(25'999, 10'000, 64'000));
-    EXPECT_TRUE(isWorthAdvertising(26'000, 10'000, 64'000));
+    EXPECT_FALSE(isWorthAdvertising(25'999, 10'000, 64'000, false));
+    EXPECT_TRUE(isWorthAdvertising(26'000, 10'000, 64'000, false));
+    EXPECT_FALSE(isWorthAdvertising(17'999, 10'000, 64'000, true));
+    EXPECT_TRUE(isWorthAdvertising(18'000, 10'000, 64'000, true));
+}
+
+TEST(SctpWindows, LinuxSendsFivePacketsForEachOccasion)
+{
+    EXPECT_EQ(linuxBurst(4, 1500, 1452, 1), 5);
+    EXPECT_EQ(linuxBurst(4, 1500, 1452, 3), 15);
+}
+
+// Linux 6.12 showed a wmem_queued of 237,568 bytes for a writer of such messages.
+TEST(SendMemory, AFullBufferWakesItsWriterWhenWholeMessagesHaveMadeRoom)
+{
+    constexpr int64_t LIMIT = 212'992;
+    SendMemory memory;
+    for (int lastTsn = 12; memory.hasRoom(LIMIT); lastTsn += 12)
+        memory.onSent(memory.onWritten(16'384, 1452), lastTsn);
+    EXPECT_EQ(memory.bytes(), 237'568);
+    memory.onAcknowledged(23);
+    EXPECT_EQ(memory.bytes(), 237'568 / 8 * 7);
+    EXPECT_FALSE(memory.hasRoom(LIMIT));
+    memory.onAcknowledged(24);
+    EXPECT_TRUE(memory.hasRoom(LIMIT));
 }
 
 TEST(SctpWindows, ALossHalvesOneOfTheFlows)

@@ -9,7 +9,7 @@ namespace tunnelsim::protocol::ssh {
 namespace {
 
 struct Pair {
-    explicit Pair(bool confirms = true)
+    explicit Pair(bool confirms = true, const ChannelSettings& settings = {100'000, 10'000}) : settings(settings)
     {
         opener.open(30);
         exchange();
@@ -27,7 +27,7 @@ struct Pair {
         }
     }
 
-    ChannelSettings settings{100'000, 10'000};
+    ChannelSettings settings;
     Channel opener{7, settings};
     Channel acceptor{3, settings};
 };
@@ -45,6 +45,18 @@ TEST(SshChannel, TheWindowReturnsOnlyForWhatIsRead)
     pair.exchange();
     EXPECT_EQ(pair.opener.sendWindow(), 25'000);
     EXPECT_FALSE(pair.acceptor.receive(pair.opener.data(25'001, {})));
+}
+
+TEST(SshChannel, ATunnelsWindowGrowsByFourBytesWithEachPacket)
+{
+    const ChannelSettings settings{100'000, 10'000, false, true};
+    Pair pair(true, settings);
+    for (int packet = 0; packet < 40; packet++) {
+        pair.acceptor.receive(pair.opener.data(1500, {}));
+        pair.acceptor.onConsumed(1500, {});
+    }
+    pair.exchange();
+    EXPECT_EQ(pair.opener.sendWindow(), 100'000 + 40 * 4);
 }
 
 TEST(SshChannel, ItAdjustsAfterMoreThanThreePackets)

@@ -49,6 +49,12 @@ struct Ends {
 
 } // namespace
 
+TEST(SshAlgorithms, AKeyLastsAsLongAsInOpenSsh)
+{
+    EXPECT_EQ(findCipher("chacha20-poly1305@openssh.com").bytesPerKey(), int64_t{1} << 30);
+    EXPECT_EQ(findCipher("aes128-ctr").bytesPerKey(), int64_t{64} << 30);
+}
+
 TEST(SshPacket, SizesEqualOpenSshs)
 {
     const std::vector<Row> rows = readMeasured("ssh_packet_sizes.csv");

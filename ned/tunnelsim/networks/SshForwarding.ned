@@ -35,10 +35,10 @@ network SshForwarding
         *.app[*].carrier.typename = default(this.forwarded == "tcp" ? "TcpCarrier" : this.forwarded == "sctp" ? "SctpCarrier" : "UdpCarrier");
         *.app[*].carrier.nagle = default(false);
         *.ssh.carrier.typename = default(this.carrier == "tcp" ? "TcpCarrier" : "SctpCarrier");
-        *.ssh.carrier.nagle = default(false);
         *.ssh.carrier.streams = default(this.carrier == "sctp" ? max(16, this.numChannels + 1) : 1);
         *.ssh.carrier.localAddresses = default(this.carrier == "sctp" ? "*" : "");
         *.ssh.carrier.sendBuffer = default(this.sendBuffer);
+        *.ssh.carrier.sendBufferAccounting = default("payload");
         *.tcp.minSendBuffer = default(this.sendBuffer);
         *.tcp.maxSendBuffer = default(this.sendBuffer);
         *.tcp.sendBufferAccounting = default("payload");

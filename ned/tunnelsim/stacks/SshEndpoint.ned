@@ -50,7 +50,7 @@ module SshEndpoint like IApp
             @display("p=250,290");
         }
         sctpLeg: SctpCarrier {
-            scheduler = default("fcfs");
+            nagle = default(false);
             displayStringTextFormat = "";
             @display("p=380,290");
         }

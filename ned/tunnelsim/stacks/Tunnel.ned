@@ -17,7 +17,7 @@ module Tunnel extends Stack
         string suite = default(layerSuite(layers, layer)); // for a security layer with a `suite`; others have `security.cipher` and `security.mac`
         int mtu @unit(B) = default(1500B); // of the TUN device
         int queueCapacity = default(500); // of the TUN device, in packets
-        bool nagle = default(true); // of the connection that carries this layer
+        bool nagle = default(true); // of the connection that carries this layer, unless its program switches the rule off itself
         @inHostCaption;
         @display("i=block/tunnel");
 
@@ -30,6 +30,7 @@ module Tunnel extends Stack
         carrier.typename = default(layerCarrier(this.layers, this.layer));
         security.suite = default(this.suite);
         security.keepBoundaries = default(true); // a layer that could join or cut writes leaves each IP packet whole
+        security.isTunnel = default(true); // for a layer that also carries other things, and treats IP packets differently
         carrier.keepAlive = default(layerKeepsAlive(this.layers, this.layer));
         security.actsAsSocat = default(true);
         carrier.pollBeforeWrite = default(true); // as socat does

@@ -96,6 +96,8 @@ class IConnection : public ISctpControls {
     virtual int64_t packetBytes() const { return 0; }
     /// Asks for the share of a bottleneck that so many connections would get. See Service::weighted.
     virtual void setFlows(int /*flows*/) {}
+    /// Switches Nagle's rule off from the next write on, as TCP_NODELAY does. The connection must be open.
+    virtual void setNoDelay() {}
 
     /// A reader pauses with false. Data then stays in the carrier, whose window closes or whose buffer overflows.
     virtual void setReceiving(bool receiving) = 0;

@@ -50,6 +50,12 @@ void ProcessConnection::setFlows(int flows)
         below->setFlows(flows);
 }
 
+void ProcessConnection::setNoDelay()
+{
+    if (below != nullptr)
+        below->setNoDelay();
+}
+
 void ProcessConnection::setAuthenticationKeys(const AuthenticationKeys& keys)
 {
     if (below != nullptr)

@@ -21,6 +21,7 @@ class ProcessConnection : public IConnection, public IConnection::IListener {
     int64_t unsentBytes(int stream) const override { return below != nullptr ? below->unsentBytes(stream) : 0; }
     int64_t packetBytes() const override { return below != nullptr ? below->packetBytes() : 0; }
     void setFlows(int flows) override;
+    void setNoDelay() override;
     void setAuthenticationKeys(const AuthenticationKeys& keys) override;
     int64_t messagesAcknowledged() const override { return below != nullptr ? below->messagesAcknowledged() : 0; }
     void setReceiving(bool enabled) override;

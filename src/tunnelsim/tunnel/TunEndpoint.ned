@@ -25,7 +25,7 @@ simple TunEndpoint extends SimpleModule like IPayload
         string address; // the device's address and prefix, such as "10.1.1.2/24"
         string routes = default(""); // further prefixes to route into the tunnel, separated by spaces
         int mtu @unit(B) = default(1500B);
-        bool followsPathMtu = default(true); // unless the layer is reliable, lower the MTU so that a packet fits one packet below; false leaves it to fragmentation
+        bool followsPathMtu = default(true); // unless the layer runs over TCP, lower the MTU so that a packet fits one packet below; false leaves it to fragmentation
         string ecnMode @enum("auto", "off", "rfc6040", "linux") = default("auto"); // over datagrams: copy ECN outwards and marks inwards, by RFC 6040's normal mode or as Linux's IPsec does. "auto" is "linux" with IPsec, and otherwise "off"
         bool acceptsReconnect = default(false); // a server's: a later connection takes the place of the first, instead of being refused
         int queueCapacity = default(500); // packets; the default of the queue's packetCapacity

@@ -16,8 +16,8 @@ class SctpCarrier : public Carrier {
     Service service() const override
     {
         Service service;
-        service.maxMessageBytes = service.maxWriteBytes = hostSctp().receiveBufferBytes();
-        service.writeLimitCause = "because SCTP cannot deliver a message larger than the receive window, sctp.arwnd";
+        service.maxMessageBytes = service.maxWriteBytes = longestMessage();
+        service.writeLimitCause = "because an SCTP message must fit sendBuffer or the receive window, sctp.arwnd";
         service.streams = streams;
         service.weighted = service.isSctp = service.followsPathMtu = true;
         service.authenticates = authenticates();
@@ -68,6 +68,11 @@ class SctpCarrier : public Carrier {
         return *sctp;
     }
 
+    int64_t longestMessage() const
+    {
+        return std::max<int64_t>(par("sendBuffer").intValue(), hostSctp().receiveBufferBytes());
+    }
+
     bool authenticates() const
     {
         const cModule *above = gate("upper$o")->getPathEndGate()->getOwnerModule();
@@ -90,6 +95,7 @@ class SctpCarrier : public Carrier {
     SctpOptions options()
     {
         SctpOptions options = readOptions();
+        options.followsLinux = hostSctp().followsLinux();
         options.paths = hostSctp().pathSettings();
         options.paths.quickFailover = par("quickFailover");
         options.paths.failBack = par("failBack");
@@ -105,6 +111,7 @@ class SctpCarrier : public Carrier {
         options.scheduler = par("scheduler").stdstringValue();
         options.sendBuffer = intInRange(par("sendBuffer"), 1, 1 << 30);
         options.reservedBuffer = intInRange(par("reservedBuffer"), 0, options.sendBuffer - 1);
+        options.countsMemory = par("sendBufferAccounting").stdstringValue() == "memory";
         options.nagle = par("nagle");
         options.cmt = par("cmt");
         options.encryption.cipher = &parseParameter(par("encryption"), protocol::findPacketCipher);

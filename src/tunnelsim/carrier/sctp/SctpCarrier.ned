@@ -8,15 +8,17 @@ import tunnelsim.contract.ICarrier;
 // Each message has a stream, and may be unordered or limited in its retransmissions.
 // "All acknowledged" is SCTP's sender-dry event.
 //
-// <b>Standards.</b> SCTP (RFC 9260) with partial reliability by retransmission count (RFC 3758,
-// 7496), quick failover (RFC 7829), ADD-IP (RFC 5061), AUTH (RFC 4895), the I bit (RFC 7053), and concurrent multipath transfer with
-// split fast retransmit and a window update for each path (Iyengar, Amer and Stewart).
+// <b>Standards.</b> SCTP (RFC 9260) with partial reliability by retransmission count (RFC 3758, 7496),
+// quick failover (RFC 7829), ADD-IP (RFC 5061), AUTH (RFC 4895), the I bit (RFC 7053), path MTU discovery
+// by ICMP (RFC 1191), and concurrent multipath transfer with split fast retransmit and a window update for
+// each path (Iyengar, Amer and Stewart).
 //
-// <b>Deviations.</b> A SACK or FORWARD-TSN is always a packet of its own. There is no path MTU
-// discovery, partial delivery, reneging or stream reset. Without reneging, one FORWARD-TSN can
-// skip several gaps, and does. INIT and SHUTDOWN are repeated after 3 s, whatever the round
-// trip. A listener keeps state from the INIT on. Heartbeats have no jitter. Both ends must be
-// SctpCarriers. The kernel pays for AUTH and encryption just after it has sent or accepted a packet.
+// <b>Deviations.</b> A SACK or FORWARD-TSN is always a packet of its own. A lower path MTU is never raised
+// again. A message that fills the receive window is read in parts, but reaches the layer above whole. There
+// is no reneging or stream reset. Without reneging, one FORWARD-TSN can skip several gaps, and does. INIT
+// and SHUTDOWN are first repeated after sctp.rtoInitial, whatever the round trip. A listener keeps state
+// from the INIT on. Heartbeats have no jitter. Both ends must be SctpCarriers. The kernel pays for AUTH and
+// encryption just after it has sent or accepted a packet.
 //
 simple SctpCarrier extends SimpleModule like ICarrier
 {
@@ -28,10 +30,11 @@ simple SctpCarrier extends SimpleModule like ICarrier
         object addressChanges = default([]); // in order, counted from the handshake: [{at: 1s, add: "client%ppp1"}, {at: 2s, primary: ...}, {at: 3s, delete: ...}]
 
         int streams = default(16); // outgoing
-        string scheduler = default("round_robin"); // or fcfs, fair_bandwidth, priority, per_packet, preemptive, weighted_fair
-        int sendBuffer @unit(B) = default(256KiB); // for what is unsent or unacknowledged
+        string scheduler = default("fcfs"); // as Linux; or round_robin, fair_bandwidth, priority, per_packet, preemptive, weighted_fair
+        int sendBuffer @unit(B) = default(212992B); // for what is unsent or unacknowledged
+        string sendBufferAccounting @enum("memory", "payload") = default("memory"); // as Linux, which counts its bookkeeping for each chunk; or as BSD
         int reservedBuffer @unit(B) = default(int(sendBuffer / 16)); // the part that priority and preemptive keep for priority 0
-        bool nagle = default(false); // hold less than a packet's worth while data is outstanding
+        bool nagle = default(true); // hold less than a packet's worth while data is outstanding; false is SCTP_NODELAY
 
         bool cmt = default(false); // send on all paths at once
         string authentication @enum("auto", "on", "off") = default("auto"); // AUTH with HMAC-SHA-1 for DATA and FORWARD-TSN; "auto" is on below DTLS; the same at both ends

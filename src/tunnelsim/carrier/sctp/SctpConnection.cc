@@ -36,6 +36,7 @@ void SctpConnection::connect(const Destination& destination, IListener& newListe
         if (const L3Address source = context.addresses.sourceTowards(remote); !contains(localAddresses, source))
             localAddresses.push_back(source);
     context.lifecycle.connect(localAddresses, destination, context.options.streams);
+    context.lifecycle.followInitialRto();
     context.addresses.registerPairs();
 }
 
@@ -52,7 +53,7 @@ void SctpConnection::await(const L3Address& address, int port, ITransport::Accep
 
 void SctpConnection::startTransfer()
 {
-    congestion.start(context.options.cmt);
+    congestion.start(context.options.cmt, context.options.followsLinux);
     transfer.emplace(association, context, protection.reservedBytes());
     context.options.log(
         [&] { EV_INFO << "The association with " << transfer->currentAddress() << " is established\n"; });
@@ -119,6 +120,14 @@ void SctpConnection::process(sctp::SctpHeader& packet, const L3Address& source, 
     update();
 }
 
+void SctpConnection::onPacketTooBig(const L3Address& remote, int mtu)
+{
+    if (!isTransferring() || !transfer->sender.onPacketTooBig(remote, mtu))
+        return;
+    listener->onPacketBytesChanged();
+    update();
+}
+
 void SctpConnection::onSending(Packet& packet)
 {
     if (transfer)
@@ -181,6 +190,7 @@ void SctpConnection::update()
         updateSoon();
     if (isTransferring() && transfer->sender.isDry() && (closing || isIn(Phase::ShutdownReceived)))
         context.lifecycle.shutDown(transfer->currentAddress());
+    context.lifecycle.followInitialRto();
     // The module stays until its listener has read all.
     if (hasEnded() && (!failure.empty() || peerCloseReported)) {
         if (IListener *last = std::exchange(listener, nullptr))
@@ -198,7 +208,7 @@ void SctpConnection::deliver()
         listener->onReceived(message.data, message.delivery);
     }
     if (isIn(Phase::Established) || isIn(Phase::ShutdownSent))
-        receiver.updateWindow();
+        receiver.updateWindow(receiving);
     else if (failure.empty() && !receiver.canRead() && !std::exchange(peerCloseReported, true))
         listener->onPeerClosed();
 }

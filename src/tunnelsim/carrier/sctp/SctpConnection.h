@@ -27,6 +27,7 @@ class SctpConnection : public IConnection, public IAssociationUser {
     int64_t unsentBytes(int stream) const override { return transfer ? transfer->sender.unsentBytes(stream) : 0; }
     int64_t packetBytes() const override { return transfer ? transfer->sender.packetBytes() : 0; }
     void setFlows(int flows) override { congestion.setFlows(flows); }
+    void setNoDelay() override { context.options.nagle = false; }
     void setAuthenticationKeys(const AuthenticationKeys& keys) override { protection.setKeys(keys); }
     int64_t messagesAcknowledged() const override;
     void setReceiving(bool enabled) override;
@@ -39,6 +40,7 @@ class SctpConnection : public IConnection, public IAssociationUser {
     SctpConnection(TunnelSctpAssociation& association, const SctpOptions& options);
 
     void onPacket(const Packet& packet, const L3Address& source, const L3Address& destination) override;
+    void onPacketTooBig(const L3Address& remote, int mtu) override;
     void onTimer(cMessage *timer) override;
     void onSending(Packet& packet) override;
 

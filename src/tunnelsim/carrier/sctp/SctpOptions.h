@@ -25,6 +25,9 @@ struct SctpOptions {
     std::string scheduler;
     int64_t sendBuffer = 0;
     int64_t reservedBuffer = 0;
+    /// The host's `profile`.
+    bool followsLinux = false;
+    bool countsMemory = false;
     bool nagle = false;
     bool cmt = false;
     protocol::PacketCrypto encryption;

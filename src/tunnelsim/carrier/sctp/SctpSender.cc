@@ -2,6 +2,8 @@
 
 #include "tunnelsim/carrier/sctp/SctpChunks.h"
 
+#include <inet/networklayer/common/FragmentationTag_m.h>
+
 #include <cinttypes>
 
 namespace tunnelsim {
@@ -14,8 +16,8 @@ const simsignal_t PREEMPTED_SIGNAL = cComponent::registerSignal("preempted");
 
 SctpSender::SctpSender(TunnelSctpAssociation& association, SctpContext& context, InetPaths& inetPaths,
                        InetRetransmissions& retransmissions, SctpPaths& paths)
-    : options(context.options), retransmissions(retransmissions), paths(paths),
-      fragmentBytes(fragmentBytesFor(inetPaths.smallestMtu())), queues(protocol::makeScheduler(options.scheduler)),
+    : options(context.options), inetPaths(inetPaths), retransmissions(retransmissions), paths(paths),
+      fragmentBytes(fragmentBytesFor(inetPaths.mtu())), queues(protocol::makeScheduler(options.scheduler)),
       limit(options.sendBuffer, options.reservedBuffer), reliability(context, inetPaths, retransmissions, paths),
       output(association, inetPaths, *this, fragmentBytes)
 {
@@ -23,21 +25,24 @@ SctpSender::SctpSender(TunnelSctpAssociation& association, SctpContext& context,
 
 bool SctpSender::hasRoomFor(int priority) const
 {
-    return output.bufferedBytes() < limit.forPriority(priority, queues.reservesBuffer());
+    const int64_t bytes = limit.forPriority(priority, queues.reservesBuffer());
+    return options.countsMemory ? isEmpty() || memory.hasRoom(bytes) : output.bufferedBytes() < bytes;
 }
 
 void SctpSender::enqueue(const ChunkPtr& data, const Delivery& delivery)
 {
     const int64_t bytes = lengthOf(data);
-    if (bytes > output.peersReceiveBuffer())
+    if (bytes > std::max(options.sendBuffer, output.peersReceiveBuffer()))
         throw cRuntimeError(options.carrier,
-                            "A message of %" PRId64 " bytes can never be delivered: the peer's sctp.arwnd is %" PRId64,
+                            "A message of %" PRId64
+                            " bytes fits neither sendBuffer nor the peer's sctp.arwnd of %" PRId64,
                             bytes, output.peersReceiveBuffer());
     if (delivery.stream < 0 || delivery.stream >= options.streams)
         throw cRuntimeError(options.carrier, "A message is for stream %d, but streams = %d", delivery.stream,
                             options.streams);
     const auto message = std::make_shared<SctpMessage>(SctpMessage{data, delivery});
     message->number = ++messagesWritten;
+    message->memoryCharge = memory.onWritten(bytes, fragmentBytes);
     messagesByNumber[message->number] = message;
     wasAskedForQuickAcks = wasAskedForQuickAcks || delivery.acknowledgeAtOnce;
     queues.push({message->number, delivery.stream, bytes, delivery.priority, delivery.weight});
@@ -53,8 +58,15 @@ void SctpSender::transmit(bool afterSack)
     if (queues.shouldPreempt())
         preempt();
     paths.followMonitor();
+    inetPaths.applyMtu();
     tellBacklog();
     reliability.sendForwardTsn();
+    if (options.followsLinux) {
+        const auto writes =
+            static_cast<int64_t>(messagesWritten - std::exchange(writtenAtLastTransmit, messagesWritten));
+        if (const int64_t occasions = writes + (afterSack ? 1 : 0); occasions > 0)
+            output.allowLinuxBursts(fragmentBytes, occasions);
+    }
     output.transmit(paths.monitor(), afterSack);
 }
 
@@ -63,6 +75,20 @@ void SctpSender::onSending(Packet& packet) const
 {
     if (wasAskedForQuickAcks)
         setIBits(packet);
+    // A chunk that was cut for a larger MTU cannot be cut again, so IP must be free to (RFC 9260, section 6.9).
+    constexpr int IP_HEADER_BYTES = 20;
+    if (IP_HEADER_BYTES + packet.getByteLength() <= inetPaths.mtu())
+        packet.addTagIfAbsent<FragmentationReq>()->setDontFragment(true);
+}
+
+bool SctpSender::onPacketTooBig(const L3Address& remote, int mtu)
+{
+    if (!inetPaths.lowerMtu(mtu))
+        return false;
+    options.log([&] { EV_INFO << "The path to " << remote << " has an MTU of " << mtu << " bytes\n"; });
+    fragmentBytes = fragmentBytesFor(inetPaths.mtu());
+    retransmissions.resendAll(inetPaths.numberOf(remote));
+    return true;
 }
 
 int64_t SctpSender::messagesAcknowledged() const
@@ -100,6 +126,7 @@ void SctpSender::onSent(const protocol::Fragment& fragment, uint32_t tsn)
     if (fragment.isFirst())
         message.firstTsn = tsn;
     if (fragment.isLast()) {
+        memory.onSent(message.memoryCharge, tsn);
         if (const Transit *transit = transitOf(message.data))
             transit->firstSentAt = simTime();
         messagesByNumber.erase(fragment.message.number);
@@ -128,6 +155,7 @@ void SctpSender::giveUp(SctpMessage& message)
     if (partlySent && partlySent->number == message.number) {
         abandonPartlySent(message);
         output.addBufferedBytes(-queues.discardRest());
+        memory.onDiscarded(message.memoryCharge);
         messagesByNumber.erase(partlySent->number);
     }
     else

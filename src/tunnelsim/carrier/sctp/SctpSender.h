@@ -3,6 +3,7 @@
 #include "tunnelsim/carrier/sctp/PartialReliability.h"
 #include "tunnelsim/carrier/sctp/inet/InetSender.h"
 #include "tunnelsim/carrier/sctp/rules/SendBufferLimit.h"
+#include "tunnelsim/carrier/sctp/rules/SendMemory.h"
 
 #include <unordered_map>
 
@@ -22,6 +23,10 @@ class SctpSender : private InetSender::ISource {
     void transmit(bool afterSack);
     /// INET has assembled the packet.
     void onSending(Packet& packet) const;
+    /// ICMP has reported the MTU of the path to an address. Returns whether packets are shorter from now on.
+    bool onPacketTooBig(const L3Address& remote, int mtu);
+    /// A SACK has been processed.
+    void onSack() { memory.onAcknowledged(retransmissions.cumulativeAck()); }
 
     int64_t packetBytes() const { return fragmentBytes; }
     int64_t unsentBytes(int stream) const { return queues.unsentBytes(stream); }
@@ -44,17 +49,20 @@ class SctpSender : private InetSender::ISource {
     void tellBacklog();
 
     const SctpOptions& options;
+    InetPaths& inetPaths;
     InetRetransmissions& retransmissions;
     SctpPaths& paths;
     int64_t fragmentBytes;
     protocol::StreamQueues queues;
     protocol::SendBufferLimit limit;
+    protocol::SendMemory memory;
     PartialReliability reliability;
     InetSender output;
 
     /// The messages that have unsent fragments.
     std::unordered_map<uint64_t, std::shared_ptr<SctpMessage>> messagesByNumber;
     uint64_t messagesWritten = 0;
+    uint64_t writtenAtLastTransmit = 0;
     bool wasAskedForQuickAcks = false;
 };
 

@@ -7,7 +7,8 @@ namespace tunnelsim {
 SctpTransfer::SctpTransfer(TunnelSctpAssociation& association, SctpContext& context, int reservedBytes)
     : inetPaths(association, context.addresses, reservedBytes), retransmissions(association, inetPaths),
       paths(context, inetPaths, retransmissions), addressChanges(context, inetPaths, paths),
-      sender(association, context, inetPaths, retransmissions, paths), receiver(association, *context.options.carrier)
+      sender(association, context, inetPaths, retransmissions, paths),
+      receiver(association, *context.options.carrier, context.options.followsLinux)
 {
 }
 
@@ -25,6 +26,7 @@ bool SctpTransfer::process(sctp::SctpHeader& packet, const L3Address& source, co
     const bool keepsAssociation = receiver.process(packet, source, destination);
     if (peerWindow) {
         paths.onSack();
+        sender.onSack();
         retransmissions.onPeerWindow(*peerWindow);
     }
     sackArrived = peerWindow.has_value();

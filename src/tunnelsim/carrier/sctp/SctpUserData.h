@@ -16,6 +16,8 @@ struct SctpMessage {
     uint32_t firstTsn = 0;
     uint32_t lastTsn = 0;
     uint16_t ssn = 0;
+    /// What it takes of a SendMemory.
+    int64_t memoryCharge = 0;
     /// Counts the messages of its association from 1.
     uint64_t number = 0;
 };

@@ -16,6 +16,9 @@ simple TunnelSctp extends Sctp like ISctp
 {
     parameters:
         @class(TunnelSctp);
-        arwnd = default(256 * 1024); // the receive buffer in bytes, and so the longest message
+        // "linux" acknowledges, updates its window and limits bursts as Linux 6.12 does. "classic" does so as INET and FreeBSD.
+        string profile @enum("linux", "classic") = default("linux");
+        arwnd = default(106496); // the receive window in bytes: half of Linux's buffer, whose rest is for bookkeeping
+        rtoInitial = default(1s); // RFC 9260, section 16. Linux 6.12 still has RFC 4960's 3 s
         validCookieLifetime = default(60s); // RFC 9260, section 16
 }

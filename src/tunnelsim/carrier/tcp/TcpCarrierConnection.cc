@@ -42,6 +42,12 @@ bool TcpCarrierConnection::isAllAcknowledged() const
     return allAcknowledged;
 }
 
+void TcpCarrierConnection::setNoDelay()
+{
+    if (connection != nullptr)
+        connection->setOptions({false, carrier.par("pollBeforeWrite")});
+}
+
 void TcpCarrierConnection::setReceiving(bool enabled)
 {
     if (!std::exchange(receiving, enabled) && enabled)

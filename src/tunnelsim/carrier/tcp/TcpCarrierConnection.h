@@ -18,6 +18,7 @@ class TcpCarrierConnection : public IConnection, private ITcpStream::IUser {
     bool isWritable() const override;
     void send(const ChunkPtr& data, const Delivery& delivery) override;
     bool isAllAcknowledged() const override;
+    void setNoDelay() override;
     void setReceiving(bool enabled) override;
     void close() override;
     void abort() override;

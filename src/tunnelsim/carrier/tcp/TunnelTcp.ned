@@ -59,7 +59,7 @@ simple TunnelTcp extends Tcp like ITcp
 
         int minSendBuffer @unit(B) = default(45KiB); // the buffer follows the congestion window between these limits
         int maxSendBuffer @unit(B) = default(4MiB);
-        string sendBufferAccounting @enum("memory", "payload") = default("memory"); // as Linux, which counts its bookkeeping and wakes a writer when a third is free; or as BSD and SctpCarrier
+        string sendBufferAccounting @enum("memory", "payload") = default("memory"); // as Linux, which counts its bookkeeping and wakes a writer when a third is free; or as BSD
         int initialReceiveBuffer @unit(B) = default(profile == "linux" ? 80KiB : 65535B); // it grows with the rate of reading, up to advertisedWindow. Linux's 128KiB hold five eighths as much data
         int maxReceiveBuffer @unit(B) = default(profile == "linux" ? 3840KiB : 6MiB); // the default of advertisedWindow, as far as the window's scaling reaches. Linux's 6MiB hold five eighths as much data
         bool receiveWindowRamp = default(profile == "linux"); // offer a larger buffer only bit by bit: two segments more for each that arrives

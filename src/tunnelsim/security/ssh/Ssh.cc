@@ -15,6 +15,7 @@ const simsignal_t CHANNELS_SIGNAL = cComponent::registerSignal("channels");
 const simsignal_t CHANNEL_OPENED_SIGNAL = cComponent::registerSignal("channelOpened");
 const simsignal_t CONTROL_BYTES_SIGNAL = cComponent::registerSignal("controlBytesSent");
 const simsignal_t DATA_BYTES_SIGNAL = cComponent::registerSignal("dataBytesSent");
+const simsignal_t WINDOW_DROP_SIGNAL = cComponent::registerSignal("windowDrop");
 const simsignal_t DATA_STREAM_SIGNAL = cComponent::registerSignal("dataStream");
 const simsignal_t TRANSIT_TIME_SIGNAL = cComponent::registerSignal("transitTime");
 const simsignal_t DELAYED_SIGNAL = cComponent::registerSignal("delayed");
@@ -60,6 +61,7 @@ Service Ssh::service() const
         const SshSettings read = SshSettings::read(*this, below);
         service.maxMessageBytes = service.maxWriteBytes = std::min(read.channel.window / 2, read.channel.maxPacket);
         service.writeLimitCause = "because with keepBoundaries a write must fit maxPacketSize and half of SSH's window";
+        service.followsPathMtu = below.followsPathMtu;
     }
     return service;
 }
@@ -136,6 +138,11 @@ void Ssh::recordChannels(int change)
     emit(CHANNELS_SIGNAL, channels += change);
     if (change > 0)
         emit(CHANNEL_OPENED_SIGNAL, true);
+}
+
+void Ssh::recordWindowDrop()
+{
+    emit(WINDOW_DROP_SIGNAL, true);
 }
 
 void Ssh::recordSent(const SshPacket& packet, int stream)

@@ -26,6 +26,7 @@ class Ssh : public SimpleModule, public ITransport, public IForwarding, private 
     void recordHandshake(simtime_t duration);
     void recordRekey(simtime_t pause);
     void recordChannels(int change);
+    void recordWindowDrop();
     void recordSent(const SshPacket& packet, int stream);
     void recordReceived(const SshPacket& packet);
     void remove(const SshSession& session, const std::string& failure);

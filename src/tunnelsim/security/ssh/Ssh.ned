@@ -13,6 +13,11 @@ import tunnelsim.contract.ISecurity;
 // sequence numbers and an explicit IV, and all streams are drained around a key exchange and
 // before the end.
 //
+// The defaults are those of OpenSSH 9.2. The client switches Nagle's rule off once it is authenticated. The
+// server does so only for a channel that stands for a command, such as scp's, and so not for a tunnel or
+// a forwarded port, as with `ssh -N`. A tunnel reads its device until the peer's window is spoken for, and
+// drops a packet that finds too little of the window left.
+//
 // <b>Standards.</b> The transport layer (RFC 4253), public-key authentication (RFC 4252) and
 // the connection protocol (RFC 4254). Free texts and lists are sized as OpenSSH 9.2's, and
 // windows are adjusted by its rule.
@@ -28,15 +33,18 @@ simple Ssh extends SimpleModule like ISecurity
     parameters:
         @class(Ssh);
         string cipher = default("chacha20-poly1305@openssh.com"); // OpenSSH's name, or "none"
-        string mac = default("hmac-sha2-256-etm@openssh.com"); // unless the cipher has its own
-        string keyExchange = default("curve25519-sha256");
+        string mac = default("umac-64-etm@openssh.com"); // unless the cipher has its own
+        string keyExchange = default("sntrup761x25519-sha512@openssh.com");
         string hostKey = default("ed25519"); // or ecdsa-256, rsa-2048, rsa-3072, rsa-4096
         string userKey = default("ed25519");
-        int rekeyBytes @unit(B) = default(1GiB); // new keys after this much in either direction,
+        int rekeyBytes @unit(B) = default(-1B); // new keys after this much in either direction; -1B is OpenSSH's 1 GiB, or 64 GiB with AES
         double rekeyInterval @unit(s) = default(inf s); // or after this long
         int window @unit(B) = default(2MiB); // what the peer may send on a channel before it is read here
         int maxPacketSize @unit(B) = default(-1B); // the data in one packet; -1B is 32 KiB, or with streams what fits the MTU
-        bool keepBoundaries = default(false); // each write of the layer above is one packet, even beyond the MTU
+        int inputBuffer @unit(B) = default(-1B); // what a channel takes from its writer before it is sent; -1B is all that the peer's window allows, as in OpenSSH
+        bool setsNoDelay = default(true); // switch Nagle's rule off where OpenSSH does; false leaves it to the carrier's `nagle`
+        bool isTunnel = default(false); // each write is an IP packet, as with `ssh -w`; a ~Tunnel sets it
+        bool keepBoundaries = default(isTunnel); // each write of the layer above is one packet, even beyond the MTU
         bool weighted = default(false); // claim the share of as many connections as there are channels (section 8.2.4)
         double idleTimeout @unit(s) = default(0s); // a client disconnects this long after its last channel has closed
         displayStringTextFormat = default("{status}");
@@ -49,6 +57,7 @@ simple Ssh extends SimpleModule like ISecurity
         @signal[channelOpened](type=bool);
         @signal[controlBytesSent](type=long);
         @signal[dataBytesSent](type=long);
+        @signal[windowDrop](type=bool);
         @signal[dataStream](type=long);
         @signal[transitTime](type=simtime_t);
         @signal[delayed](type=bool);
@@ -60,6 +69,7 @@ simple Ssh extends SimpleModule like ISecurity
         @statistic[channelsOpened](title="channels opened"; source=channelOpened; record=count);
         @statistic[controlBytesSent](title="packets sent without channel data"; unit=B; record=count,sum,vector?; interpolationmode=none);
         @statistic[dataBytesSent](title="packets sent with channel data"; unit=B; record=count,sum,max,vector?; interpolationmode=none);
+        @statistic[windowDrops](title="a tunnel's packets dropped because they exceeded the rest of the peer's window"; source=windowDrop; record=count);
         @statistic[dataStream](title="the carrier's stream of each packet with channel data"; record=max,vector?; interpolationmode=none);
         @statistic[transitTime](title="from when the peer's carrier first sent a packet with channel data to its delivery"; unit=s; record=mean,vector?; interpolationmode=none);
         @statistic[delayed](title="share of those packets that were retransmitted, or waited for an earlier one"; record=mean);

@@ -10,9 +10,6 @@ namespace ssh = protocol::ssh;
 
 namespace {
 
-/// Enough to fill the next packets. More would only hide the back-pressure from the writer.
-constexpr int64_t INPUT_BUFFER = 64 << 10;
-
 ssh::ChannelSettings channelSettings(const SshSettings& settings, const Forward& forward)
 {
     ssh::ChannelSettings channel = settings.channel;
@@ -34,10 +31,11 @@ constexpr int64_t PORT = 4;
 
 } // namespace
 
-int64_t channelOpenBytes(const Forward& forward, protocol::Role opener)
+int64_t channelOpenBytes(const Forward& forward, protocol::Role opener, bool isTunnel)
 {
+    constexpr int64_t MODE_AND_DEVICE = 8;
     if (forward.protocol == Forward::Protocol::None)
-        return text("session");
+        return isTunnel ? text("tun@openssh.com") + MODE_AND_DEVICE : text("session");
     int64_t bytes = text((opener == protocol::Role::Client ? "direct-" : "forwarded-") + protocolName(forward)) + PORT +
                     text("127.0.0.1") + PORT;
     for (const L3Address& address : forward.destination.addresses)
@@ -65,7 +63,16 @@ SshChannelConnection::SshChannelConnection(SshSession& session, const SshSetting
 
 bool SshChannelConnection::isWritable() const
 {
-    return opened && !closing && unsentTotal < std::max(INPUT_BUFFER, 2 * state.maxPacket());
+    const int64_t limit =
+        settings.inputBuffer ? std::max(*settings.inputBuffer, 2 * state.maxPacket()) : state.sendWindow();
+    const int64_t framing = static_cast<int64_t>(unsent.size()) * settings.channel.bufferedBytes(0);
+    return opened && !closing && unsentTotal + framing < limit;
+}
+
+int64_t SshChannelConnection::packetBytes() const
+{
+    const int64_t below = session.packetBytes();
+    return below > 0 ? std::max<int64_t>(settings.dataThatFits(below), 1) : 0;
 }
 
 void SshChannelConnection::send(const ChunkPtr& data, const Delivery& delivery)
@@ -120,14 +127,26 @@ void SshChannelConnection::confirm()
 void SshChannelConnection::begin()
 {
     begun = true;
-    if (const int64_t packetBytes = session.packetBytes(); settings.fitsPacketsToMtu && packetBytes > 0)
-        state.limitPackets(std::max<int64_t>(settings.dataThatFits(packetBytes), 1));
+    fitPackets();
+}
+
+void SshChannelConnection::fitPackets()
+{
+    if (settings.fitsPacketsToMtu && packetBytes() > 0)
+        state.limitPackets(packetBytes());
+}
+
+void SshChannelConnection::onPacketBytesChanged()
+{
+    fitPackets();
+    if (opened && listener != nullptr)
+        listener->onPacketBytesChanged();
 }
 
 void SshChannelConnection::request()
 {
     begin();
-    state.open(channelOpenBytes(forward, session.role));
+    state.open(channelOpenBytes(forward, session.role, settings.channel.isTunnel));
 }
 
 void SshChannelConnection::receive(const SshPacket& packet)
@@ -205,7 +224,7 @@ std::optional<ssh::Lane> SshChannelConnection::nextLane() const
         return std::nullopt;
     const Data& next = unsent.front();
     const bool hasWindow = !next.lane.reliable || state.sendWindow() >= (keepsBoundaries ? lengthOf(next.bytes) : 1);
-    return hasWindow ? std::optional(next.lane) : std::nullopt;
+    return hasWindow || settings.channel.isTunnel ? std::optional(next.lane) : std::nullopt;
 }
 
 Ptr<SshPacket> SshChannelConnection::takeData()
@@ -213,6 +232,10 @@ Ptr<SshPacket> SshChannelConnection::takeData()
     const Data first = unsent.front();
     const int64_t length =
         keepsBoundaries ? lengthOf(first.bytes) : std::min({unsentTotal, state.maxPacket(), state.sendWindow()});
+    if (first.lane.reliable && length > state.sendWindow()) {
+        takeBytes(length);
+        return nullptr;
+    }
     auto packet = makeShared<SshPacket>();
     packet->packet.message = state.data(length, first.lane);
     packet->setProtocolId(first.protocolId);

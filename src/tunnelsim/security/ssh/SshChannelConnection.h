@@ -18,6 +18,7 @@ class SshChannelConnection : public IChannel {
     bool isWritable() const override;
     void send(const ChunkPtr& data, const Delivery& delivery) override;
     bool isAllAcknowledged() const override { return allAcknowledged; }
+    int64_t packetBytes() const override;
     void setReceiving(bool enabled) override;
     void close() override;
     void abort() override;
@@ -33,7 +34,9 @@ class SshChannelConnection : public IChannel {
     std::vector<protocol::ssh::Message> takeControl();
     /// The lane of the next data, if there is any and the window allows it.
     std::optional<protocol::ssh::Lane> nextLane() const;
+    /// Null if a tunnel has dropped the packet, because it exceeds the rest of the window.
     Ptr<SshPacket> takeData();
+    void onPacketBytesChanged();
     /// The last callback, unless it has been made.
     void end(const std::string& failure);
 
@@ -53,6 +56,7 @@ class SshChannelConnection : public IChannel {
     };
 
     void begin();
+    void fitPackets();
     ChunkPtr takeBytes(int64_t length);
     void deliver();
 
@@ -80,7 +84,7 @@ class SshChannelConnection : public IChannel {
 };
 
 /// The bytes that name a forward's kind and its two ends (RFC 4254, section 7; Seggelmann, figure 8.2).
-int64_t channelOpenBytes(const Forward& forward, protocol::Role opener);
+int64_t channelOpenBytes(const Forward& forward, protocol::Role opener, bool isTunnel);
 int64_t listenRequestBytes(const Forward& forward);
 
 } // namespace tunnelsim

@@ -108,6 +108,9 @@ void SshSession::onConnectionMessage(const SshPacket& packet)
     else if (message.type == ssh::Type::ChannelOpen) {
         SshChannelConnection& channel = addChannel(*packet.forward);
         channel.receive(packet);
+        // sshd switches Nagle's rule off only when it starts a command.
+        if (settings.setsNoDelay && channel.forward.protocol == Forward::Protocol::None && !settings.channel.isTunnel)
+            below->setNoDelay();
         IConnection::IListener *channelListener = ending ? nullptr : listener.onChannel(channel, channel.forward);
         channel.setListener(channelListener);
         if (channelListener == nullptr)
@@ -115,6 +118,12 @@ void SshSession::onConnectionMessage(const SshPacket& packet)
     }
     else if (SshChannelConnection *channel = findChannel(message.recipientChannel))
         channel->receive(packet);
+}
+
+void SshSession::onPacketBytesChanged()
+{
+    for (size_t index = 0; index < channels.size(); index++) // NOLINT(modernize-loop-convert)
+        channels[index]->onPacketBytesChanged();
 }
 
 void SshSession::onPeerClosed()
@@ -186,6 +195,8 @@ void SshSession::followTransport()
         if (std::exchange(opened, true))
             module.recordRekey(pause);
         else {
+            if (settings.setsNoDelay && role == protocol::Role::Client)
+                below->setNoDelay();
             module.recordHandshake(pause);
             listener.onSessionOpened(*this);
         }
@@ -245,7 +256,13 @@ void SshSession::sendData()
             if (best == nullptr)
                 return;
             nextTurn = best->id + 1;
-            waiting.push_back({best->takeData(), bestDelivery});
+            const Ptr<SshPacket> packet = best->takeData();
+            if (packet == nullptr) {
+                module.recordWindowDrop();
+                updateAgain = true;
+                continue;
+            }
+            waiting.push_back({packet, bestDelivery});
         }
         const Outgoing next = std::move(waiting.front());
         waiting.pop_front();

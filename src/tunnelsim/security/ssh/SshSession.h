@@ -24,6 +24,7 @@ class SshSession : public ISession, public IConnection::IListener {
     void onOpened() override;
     void onReceived(const ChunkPtr& data, const Delivery& delivery) override;
     void onWritable() override { update(); }
+    void onPacketBytesChanged() override;
     void onAllAcknowledged() override { update(); }
     void onPeerClosed() override;
     void onClosed(const std::string& carrierFailure) override;

@@ -18,10 +18,14 @@ SshSettings SshSettings::read(const cModule& module, const Service& below)
     transport.keyExchange = &parseParameter(module.par("keyExchange"), ssh::findKeyExchange);
     transport.hostKey = &parseParameter(module.par("hostKey"), ssh::findKey);
     transport.userKey = &parseParameter(module.par("userKey"), ssh::findKey);
-    transport.rekeyBytes = intInRange(module.par("rekeyBytes"), 1024, int64_t{1} << 50);
+    const cPar& rekeyBytes = module.par("rekeyBytes");
+    transport.rekeyBytes = rekeyBytes.intValue() == -1 ? transport.format.cipher->bytesPerKey()
+                                                       : intInRange(rekeyBytes, 1024, int64_t{1} << 50);
     settings.rekeyInterval = positiveTimeParameter(module.par("rekeyInterval"));
 
     settings.channel.window = intInRange(module.par("window"), 1024);
+    if (const cPar& inputBuffer = module.par("inputBuffer"); inputBuffer.intValue() != -1)
+        settings.inputBuffer = intInRange(inputBuffer, 1);
     constexpr int64_t OPENSSH_PACKET_LIMIT = 256 << 10;
     const int64_t longest = settings.dataThatFits(std::min(below.maxWriteBytes, OPENSSH_PACKET_LIMIT));
     const cPar& maxPacket = module.par("maxPacketSize");
@@ -34,6 +38,8 @@ SshSettings SshSettings::read(const cModule& module, const Service& below)
                               (below.maxWriteBytes < OPENSSH_PACKET_LIMIT ? below.writeLimitCause : "as in OpenSSH"));
 
     settings.keepBoundaries = module.par("keepBoundaries");
+    settings.channel.isTunnel = module.par("isTunnel").boolValue() && settings.keepBoundaries;
+    settings.setsNoDelay = module.par("setsNoDelay");
     settings.weighted = module.par("weighted");
     if (settings.weighted && !below.weighted)
         refuse(module.par("weighted"), "must be false over this carrier: only SCTP has a weighted congestion control");

@@ -15,9 +15,12 @@ struct SshSettings {
 
     protocol::ssh::TransportSettings transport;
     protocol::ssh::ChannelSettings channel;
+    /// Without a value, the peer's window is the limit.
+    std::optional<int64_t> inputBuffer;
     int streams = 1;
     bool fitsPacketsToMtu = false;
     bool keepBoundaries = false;
+    bool setsNoDelay = true;
     bool weighted = false;
     simtime_t rekeyInterval;
     simtime_t idleTimeout;

@@ -34,6 +34,7 @@ Service Tls::service() const
 {
     Service service;
     service.maxMessageBytes = protocol::MAX_RECORD_PLAINTEXT;
+    service.followsPathMtu = serviceBelow().followsPathMtu;
     return service;
 }
 

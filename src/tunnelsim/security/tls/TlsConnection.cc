@@ -22,6 +22,12 @@ void TlsConnection::send(const ChunkPtr& data, const Delivery& /*delivery*/)
     }
 }
 
+int64_t TlsConnection::packetBytes() const
+{
+    const auto recordBytes = static_cast<int>(below->packetBytes());
+    return recordBytes > 0 ? endpoint.plaintextThatFits(recordBytes) : 0;
+}
+
 void TlsConnection::sendClose()
 {
     endpoint.close();

@@ -15,6 +15,7 @@ class TlsConnection : public StackedConnection {
     TlsConnection(Tls& module, protocol::Role role, protocol::TlsEndpoint endpoint);
 
     std::string phase() const override { return endpoint.phase(); }
+    int64_t packetBytes() const override;
     void send(const ChunkPtr& data, const Delivery& delivery) override;
 
     void onOpened() override;

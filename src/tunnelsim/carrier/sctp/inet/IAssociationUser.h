@@ -17,6 +17,8 @@ class IAssociationUser {
 
     /// A packet for the association has come from IP.
     virtual void onPacket(const Packet& packet, const L3Address& source, const L3Address& destination) = 0;
+    /// ICMP says that a packet to the address was too big for a link with this MTU.
+    virtual void onPacketTooBig(const L3Address& remote, int mtu) = 0;
     /// One of INET's timers has expired. None is reported after the association has ended.
     virtual void onTimer(cMessage *timer) = 0;
     /// INET is about to hand a packet to IP. This is the last chance to change it.

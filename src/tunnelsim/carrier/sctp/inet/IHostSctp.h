@@ -18,6 +18,7 @@ class IHostSctp {
     /// Refuses settings that a carrier's associations would ignore or that INET cannot take.
     virtual void checkParameters() = 0;
     virtual int64_t receiveBufferBytes() const = 0;
+    virtual bool followsLinux() const = 0;
     /// Has the host's limits and heartbeat interval. The other settings are the carrier's to fill in.
     virtual protocol::PathSettings pathSettings() const = 0;
 

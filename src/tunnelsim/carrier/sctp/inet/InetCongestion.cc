@@ -5,10 +5,14 @@
 
 namespace tunnelsim {
 
-void InetCongestion::start(bool cmt)
+void InetCongestion::start(bool cmt, bool followsLinux)
 {
+    // Linux's window also grows by a SACK that fills no gap. With CMT, each path's own progress decides.
+    const bool growsBehindGap = followsLinux && !cmt;
     association.setCongestionHooks({
-        [this](Path *path, uint32_t bytes, bool advanced) { onBytesAcknowledged(path, bytes, advanced); },
+        [this, growsBehindGap](Path *path, uint32_t bytes, bool advanced) {
+            onBytesAcknowledged(path, bytes, advanced || growsBehindGap);
+        },
         [this] { onSackProcessed(); },
         [this](Path *path) { onTimeout(path); },
         [this](Path *path) { onIdle(path); },

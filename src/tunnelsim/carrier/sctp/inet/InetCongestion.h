@@ -12,7 +12,7 @@ class InetCongestion {
     explicit InetCongestion(TunnelSctpAssociation& association) : association(association) {}
 
     /// Takes over from INET. Call it when the association is established.
-    void start(bool cmt);
+    void start(bool cmt, bool followsLinux);
     void setFlows(int newFlows) { flows = std::max(newFlows, 1); }
 
   private:

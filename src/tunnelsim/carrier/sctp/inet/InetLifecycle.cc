@@ -130,6 +130,20 @@ void InetLifecycle::repeatShutdown(const L3Address& destination)
 void InetLifecycle::processTimer(cMessage *timer)
 {
     association.processTimer(timer);
+    repeatAfter = association.state->initRexmitTimeout;
+}
+
+void InetLifecycle::followInitialRto()
+{
+    simtime_t& timeout = association.state->initRexmitTimeout;
+    if (hasEnded() || timeout == repeatAfter)
+        return;
+    timeout = repeatAfter = association.sctpMain->getRtoInitial();
+    for (cMessage *timer : {association.T1_InitTimer, association.T2_ShutdownTimer})
+        if (timer->isScheduled() && timer->getArrivalTime() != simTime() + timeout) {
+            association.stopTimer(timer);
+            association.startTimer(timer, timeout);
+        }
 }
 
 // Ending

@@ -50,6 +50,8 @@ class InetLifecycle {
     void repeatShutdown(const L3Address& destination);
     /// Leaves any other timer to INET.
     void processTimer(cMessage *timer);
+    /// INET starts the timers of the handshake and the shutdown at 3 s. Call this at the end of each event.
+    void followInitialRto();
 
     /// Sends a SHUTDOWN to the destination, or answers the peer's where that came from.
     void shutDown(const L3Address& destination);
@@ -66,6 +68,8 @@ class InetLifecycle {
 
     TunnelSctpAssociation& association;
     std::vector<L3Address> addressesToTry;
+    /// The length of those timers, as last seen. It differs from INET's once that has started anew.
+    simtime_t repeatAfter;
 };
 
 } // namespace tunnelsim

@@ -12,6 +12,8 @@ InetPaths::InetPaths(TunnelSctpAssociation& association, InetAddresses& addresse
     for (const auto& [address, path] : association.sctpPathMap)
         if (path != paths.front())
             number(path);
+    for (const sctp::SctpPathVariables *path : paths)
+        smallestMtu = std::min<int64_t>(smallestMtu, path->pmtu);
 }
 
 void InetPaths::number(sctp::SctpPathVariables *path)
@@ -56,12 +58,24 @@ void InetPaths::setPrimary(size_t path)
     association.state->setPrimaryPath(paths[path]);
 }
 
-int64_t InetPaths::smallestMtu() const
+bool InetPaths::lowerMtu(int reported)
 {
-    uint32_t smallest = paths.front()->pmtu;
-    for (const sctp::SctpPathVariables *path : paths)
-        smallest = std::min(smallest, path->pmtu);
-    return smallest;
+    constexpr int LINUX_LEAST_MTU = 512;
+    const int64_t usable = std::max(reported, LINUX_LEAST_MTU) - reservedBytes;
+    if (usable >= smallestMtu)
+        return false;
+    smallestMtu = usable;
+    lastLongTsn = association.state->nextTsn - 1;
+    return true;
+}
+
+void InetPaths::applyMtu()
+{
+    if (!lastLongTsn || association.state->lastTsnAck < *lastLongTsn)
+        return;
+    lastLongTsn.reset();
+    for (sctp::SctpPathVariables *path : paths)
+        path->pmtu = std::min<int64_t>(path->pmtu, smallestMtu);
 }
 
 simtime_t InetPaths::rto(size_t path) const

@@ -29,7 +29,12 @@ class InetPaths {
     size_t primary() const;
     void setPrimary(size_t path);
 
-    int64_t smallestMtu() const;
+    /// The smallest of all paths, less the reserved bytes.
+    int64_t mtu() const { return smallestMtu; }
+    /// Takes an MTU that ICMP has reported. Returns whether it is lower than the one known.
+    bool lowerMtu(int reported);
+    /// Tells INET of a lower MTU once no longer chunk is left, because it would never retransmit one.
+    void applyMtu();
     simtime_t rto(size_t path) const;
     void backOff(size_t path);
     bool hasOutstandingData(size_t path) const;
@@ -55,6 +60,9 @@ class InetPaths {
     TunnelSctpAssociation& association;
     InetAddresses& addresses;
     int reservedBytes;
+    int64_t smallestMtu = std::numeric_limits<int64_t>::max();
+    /// The last TSN that was sent before the MTU fell, until INET knows of that.
+    std::optional<uint32_t> lastLongTsn;
     std::vector<sctp::SctpPathVariables *> paths;
 };
 

@@ -10,11 +10,15 @@ namespace {
 const simsignal_t ADVERTISED_WINDOW_SIGNAL = cComponent::registerSignal("advRwnd");
 } // namespace
 
-InetReceiver::InetReceiver(TunnelSctpAssociation& association, const cModule& carrier)
-    : association(association), carrier(carrier), advertisedWindow(static_cast<int64_t>(association.state->localRwnd))
+InetReceiver::InetReceiver(TunnelSctpAssociation& association, const cModule& carrier, bool followsLinux)
+    : association(association), carrier(carrier), followsLinux(followsLinux),
+      advertisedWindow(static_cast<int64_t>(association.state->localRwnd))
 {
     association.subscribe(ADVERTISED_WINDOW_SIGNAL, this);
     association.state->disableReneging = true;
+    // Linux advertises, and uses, a window down to its last byte.
+    if (followsLinux)
+        association.state->swsLimit = 1;
     // INET walks all its streams several times for each chunk, and needs only the first.
     auto& streams = association.receiveStreams;
     for (auto stream = std::next(streams.begin()); stream != streams.end(); stream = streams.erase(stream))
@@ -34,7 +38,8 @@ bool InetReceiver::process(sctp::SctpHeader& packet, const L3Address& source, co
             skip(static_cast<sctp::SctpForwardTsnChunk&>(chunk), source);
     });
 
-    const bool hadGap = hasGap();
+    // Linux delays the SACK for a packet that fills the last gap, as for any other.
+    const bool hadGap = hasGap() && !followsLinux;
     const bool keepsAssociation = association.processSctpMessage(&packet, source, destination);
     for (const Arrival& arrival : arrivals)
         keepIfAccepted(arrival);
@@ -99,14 +104,16 @@ SctpMessage InetReceiver::read()
     return std::move(message.content);
 }
 
-void InetReceiver::updateWindow()
+void InetReceiver::updateWindow(bool isReading)
 {
     sctp::SctpStateVariables& state = *association.state;
-    state.queuedReceivedBytes = received.bytes();
     const auto buffer = static_cast<int64_t>(state.localRwnd);
+    if (isReading)
+        received.readPart(state.gapList.getCumAckTsn(), buffer - received.bytes() < state.swsLimit);
+    state.queuedReceivedBytes = received.bytes();
     const int64_t window = buffer - received.bytes();
     const bool nothingMoreToRead = state.swsAvoidanceInvoked && !received.canRead();
-    if ((protocol::isWorthAdvertising(window, advertisedWindow, buffer) || nothingMoreToRead) &&
+    if ((protocol::isWorthAdvertising(window, advertisedWindow, buffer, followsLinux) || nothingMoreToRead) &&
         window >= state.swsLimit) {
         state.swsAvoidanceInvoked = false;
         association.sendSack();

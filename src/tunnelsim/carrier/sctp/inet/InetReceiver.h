@@ -12,7 +12,7 @@ namespace tunnelsim {
 /// Reassembly. INET's own truncates unordered messages that were fragmented, and lets a FORWARD-TSN skip reliable ones.
 class InetReceiver : private cListener {
   public:
-    InetReceiver(TunnelSctpAssociation& association, const cModule& carrier);
+    InetReceiver(TunnelSctpAssociation& association, const cModule& carrier, bool followsLinux);
 
     /// Takes any packet of an established association. Returns false if it ends the association.
     bool process(sctp::SctpHeader& packet, const L3Address& source, const L3Address& destination);
@@ -20,7 +20,7 @@ class InetReceiver : private cListener {
     bool canRead() const { return received.canRead(); }
     SctpMessage read();
     /// Tells the peer of the room that reading has made, if that is worth a packet.
-    void updateWindow();
+    void updateWindow(bool isReading);
 
   private:
     using Arrival = std::pair<protocol::DataHeader, SctpMessage>;
@@ -34,6 +34,7 @@ class InetReceiver : private cListener {
 
     TunnelSctpAssociation& association;
     const cModule& carrier;
+    bool followsLinux;
     protocol::Reassembly<SctpMessage> received;
     int64_t advertisedWindow;
 };

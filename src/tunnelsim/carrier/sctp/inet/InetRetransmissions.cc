@@ -50,6 +50,13 @@ void InetRetransmissions::onTimeout(size_t path)
     association.process_TIMEOUT_RTX(paths[path]);
 }
 
+void InetRetransmissions::resendAll(size_t path)
+{
+    for (const auto& [tsn, chunk] : association.retransmissionQ->payloadQueue)
+        if (!chunk->hasBeenAcked && chunk->countsAsOutstanding && chunk->getLastDestinationPath() == paths[path])
+            association.putInTransmissionQ(tsn, chunk);
+}
+
 // A probe that the closed window dropped would otherwise wait for a timer that has been backing off.
 void InetRetransmissions::onPeerWindow(uint32_t window)
 {

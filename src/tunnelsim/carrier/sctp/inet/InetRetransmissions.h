@@ -32,6 +32,8 @@ class InetRetransmissions {
     Timeout judgeTimeout(size_t path) const;
     /// Marks what is outstanding on the path as lost, and backs its timer off.
     void onTimeout(size_t path);
+    /// Marks what is outstanding on the path as lost, though not to congestion.
+    void resendAll(size_t path);
     /// A SACK has advertised this window.
     void onPeerWindow(uint32_t window);
     /// Moves the lost chunks that wait for an unusable path to another.

@@ -12,7 +12,7 @@ const simsignal_t TIMER_RESENT_SIGNAL = cComponent::registerSignal("pathTsnTimer
 } // namespace
 
 InetSender::InetSender(TunnelSctpAssociation& association, InetPaths& paths, ISource& source, int64_t fragmentBytes)
-    : association(association), paths(paths), source(source)
+    : association(association), paths(paths), source(source), maxBurst(static_cast<int>(association.state->maxBurst))
 {
     association.setStreamChooser([this] { return offerFragment(); });
     for (const simsignal_t signal : {TSN_SENT_SIGNAL, FAST_RESENT_SIGNAL, TIMER_RESENT_SIGNAL})
@@ -54,6 +54,15 @@ void InetSender::transmit(const protocol::PathMonitor& monitor, bool afterSack)
     association.SackTimer = sackTimer;
     if (sackTimer->isScheduled() && association.getStatistics().transmittedBytes > transmittedBefore)
         association.sendSack();
+}
+
+void InetSender::allowLinuxBursts(int64_t fragmentBytes, int64_t occasions)
+{
+    constexpr int64_t INET_LONGEST_BURST = 500;
+    association.state->maxBurst =
+        std::min(protocol::linuxBurst(maxBurst, paths.mtu(), fragmentBytes, occasions), INET_LONGEST_BURST);
+    for (size_t path = 0; path < paths.size(); path++)
+        paths[path]->packetsInBurst = 0;
 }
 
 // INET would let every call retransmit a packet beyond the window. Only a fast retransmission may.

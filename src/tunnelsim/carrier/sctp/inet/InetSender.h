@@ -32,6 +32,8 @@ class InetSender : private cListener {
 
     /// Sends what the windows allow, retransmissions first, on the paths that the monitor finds usable.
     void transmit(const protocol::PathMonitor& monitor, bool afterSack);
+    /// Begins a new burst on each path, as long as Linux's after so many SACKs and writes.
+    void allowLinuxBursts(int64_t fragmentBytes, int64_t occasions);
     /// INET sends, and delays a shutdown, while the backlog is above 0.
     void setBacklog(int64_t bytes);
     /// Uses up what the unsent rest of a message would have taken, and returns a TSN that is never sent.
@@ -52,6 +54,7 @@ class InetSender : private cListener {
     TunnelSctpAssociation& association;
     InetPaths& paths;
     ISource& source;
+    int maxBurst;
     /// The one fragment in INET's stream queues.
     std::optional<protocol::Fragment> offered;
 };

@@ -1,12 +1,14 @@
 #include "tunnelsim/carrier/sctp/inet/IHostSctp.h"
 #include "tunnelsim/carrier/sctp/inet/TunnelSctpAssociation.h"
 #include "tunnelsim/common/Clock.h"
+#include "tunnelsim/common/IpPackets.h"
 #include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/common/Shortcut.h"
 
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/socket/SocketTag_m.h>
 #include <inet/networklayer/common/L3AddressTag_m.h>
+#include <inet/networklayer/ipv4/IcmpHeader_m.h>
 
 #include <set>
 
@@ -17,6 +19,7 @@ class TunnelSctp : public WithShortcuts<sctp::Sctp>, public IHostSctp {
   public:
     void checkParameters() override;
     int64_t receiveBufferBytes() const override { return par("arwnd"); }
+    bool followsLinux() const override { return par("profile").stdstringValue() == "linux"; }
     protocol::PathSettings pathSettings() const override;
     TunnelSctpAssociation& createAssociation() override;
     bool listen(int port, Listener listener) override;
@@ -28,6 +31,7 @@ class TunnelSctp : public WithShortcuts<sctp::Sctp>, public IHostSctp {
     void handleMessage(cMessage *message) override;
 
   private:
+    void takeIcmpError(const Packet& error);
     TunnelSctpAssociation *associationFor(const sctp::SctpHeader& packet, const L3Address& source,
                                           const L3Address& destination);
 
@@ -41,8 +45,8 @@ void TunnelSctp::checkParameters()
 {
     if (std::exchange(checked, true))
         return;
-    std::set<std::string> used{"interfaceTableModule", "routingTableModule", "checksumMode", "displayStringTextFormat",
-                               "sackNow"};
+    std::set<std::string> used{
+        "interfaceTableModule", "routingTableModule", "checksumMode", "displayStringTextFormat", "sackNow", "profile"};
     const auto use = [&](const char *name) -> cPar& {
         used.insert(name);
         return par(name);
@@ -119,7 +123,34 @@ void TunnelSctp::handleMessage(cMessage *message)
             return;
         }
     }
+    if (packet != nullptr && packet->arrivedOn("ipIn") &&
+        packet->getTag<PacketProtocolTag>()->getProtocol() == &Protocol::icmpv4) {
+        takeIcmpError(*packet);
+        delete packet;
+        return;
+    }
     Sctp::handleMessage(message);
+}
+
+// INET's SCTP ignores ICMP.
+void TunnelSctp::takeIcmpError(const Packet& error)
+{
+    const auto tooBig = dynamicPtrCast<const IcmpPtb>(error.peekAtFront<IcmpHeader>());
+    if (tooBig == nullptr)
+        return;
+    const auto ip = error.peekDataAt<Ipv4Header>(tooBig->getChunkLength());
+    const b offset = tooBig->getChunkLength() + ip->getChunkLength();
+    const auto *ports = transportHeaderOf(error.peekDataAt(offset, error.getDataLength() - offset));
+    if (ports == nullptr)
+        return;
+    // The source is whichever address IP chose, so the association is known by its ports and its peer.
+    for (const auto& [key, candidate] : sctpAppAssocMap)
+        if (auto *association = dynamic_cast<TunnelSctpAssociation *>(candidate);
+            association && association->localPort == ports->getSourcePort() &&
+            association->remotePort == ports->getDestinationPort() && association->getPath(ip->getDestAddress())) {
+            association->receiveTooBig(ip->getDestAddress(), tooBig->getMtu());
+            return;
+        }
 }
 
 // This is the one virtual call on a packet's way from an association to IP.

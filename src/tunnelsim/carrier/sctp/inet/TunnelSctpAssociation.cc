@@ -47,6 +47,13 @@ void TunnelSctpAssociation::receive(const Packet& packet, const L3Address& sourc
     user->onPacket(packet, source, destination);
 }
 
+void TunnelSctpAssociation::receiveTooBig(const L3Address& remote, int mtu)
+{
+    Enter_Method_Silent();
+    if (!ended)
+        user->onPacketTooBig(remote, mtu);
+}
+
 void TunnelSctpAssociation::handleMessage(cMessage *message)
 {
     if (!Timer::run(message) && !ended)

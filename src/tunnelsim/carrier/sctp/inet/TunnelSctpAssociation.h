@@ -31,6 +31,7 @@ class TunnelSctpAssociation : public sctp::SctpAssociation {
     /// Whether the packet carries this association's tag, from whichever address.
     bool isTaggedFor(const sctp::SctpHeader& packet) const;
     void receive(const Packet& packet, const L3Address& source, const L3Address& destination);
+    void receiveTooBig(const L3Address& remote, int mtu);
 
     /// INET calls this from deep inside its handlers, so it only marks the end. The module stays until destroy().
     void deleteModule() override { ended = true; }

@@ -3,6 +3,7 @@
 #include "tunnelsim/carrier/sctp/rules/AbandonedMessages.h"
 
 #include <deque>
+#include <utility>
 
 namespace tunnelsim::protocol {
 
@@ -41,8 +42,10 @@ template <typename Content> class Reassembly {
             run = std::move(before->second);
             runs.erase(before);
         }
-        if (run.message.header.first && run.message.header.last)
+        if (run.message.header.first && run.message.header.last) {
+            heldBytes += run.readBytes; // until read() takes the whole message off
             complete(std::move(run.message));
+        }
         else
             runs.emplace(run.message.header.tsn, std::move(run));
     }
@@ -52,7 +55,7 @@ template <typename Content> class Reassembly {
     {
         for (auto run = runs.begin(); run != runs.end() && run->first <= forward.newCumulativeTsn;
              run = runs.erase(run))
-            heldBytes -= run->second.message.header.bytes;
+            heldBytes -= run->second.message.header.bytes - run->second.readBytes;
         for (const auto& [id, ssn] : forward.lastSsnByStream) {
             Stream& stream = streams[id];
             const auto ahead = static_cast<int16_t>(ssn - stream.expected);
@@ -71,6 +74,17 @@ template <typename Content> class Reassembly {
         return message;
     }
 
+    /// Partial delivery (RFC 9260, section 6.9): frees what has arrived in sequence of an incomplete message. It begins
+    /// when the buffer is full, and goes on to that message's end. read() still returns the message whole.
+    void readPart(int64_t cumulativeTsn, bool isFull)
+    {
+        if (runs.empty() || canRead())
+            return;
+        Run& run = runs.begin()->second;
+        if (run.message.header.first && run.lastTsn == cumulativeTsn && (isFull || run.readBytes > 0))
+            heldBytes -= run.message.header.bytes - std::exchange(run.readBytes, run.message.header.bytes);
+    }
+
     /// What takes room in the receive window.
     int64_t bytes() const { return heldBytes; }
 
@@ -79,6 +93,8 @@ template <typename Content> class Reassembly {
     struct Run {
         Message message;
         int64_t lastTsn = 0;
+        /// What readPart() has taken.
+        int64_t readBytes = 0;
     };
 
     /// Its sequence numbers do not wrap.

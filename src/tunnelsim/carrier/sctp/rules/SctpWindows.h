@@ -21,10 +21,17 @@ inline bool mustWait(const Fragment& fragment, const SendOpportunity& opportunit
 }
 
 /// Whether a receive window has grown enough for a SACK of its own (RFC 9260, section 6.2). FreeBSD and INET wait for
-/// a quarter of the buffer.
-inline bool isWorthAdvertising(int64_t window, int64_t advertisedWindow, int64_t buffer)
+/// a quarter of the buffer, and Linux for an eighth.
+inline bool isWorthAdvertising(int64_t window, int64_t advertisedWindow, int64_t buffer, bool followsLinux)
 {
-    return window - advertisedWindow >= buffer / 4;
+    return window - advertisedWindow >= buffer / (followsLinux ? 8 : 4);
+}
+
+/// How many full packets Linux sends at once. It lets the data in flight grow by `maxBurst` MTUs, and the packet that
+/// crosses that limit still leaves. Each write is a new occasion.
+inline int64_t linuxBurst(int maxBurst, int64_t mtu, int64_t fragmentBytes, int64_t occasions)
+{
+    return (maxBurst * mtu + fragmentBytes - 1) / fragmentBytes * occasions;
 }
 
 /// Inflates the congestion window of n flows, so that halving it leaves (n - 1/2) / n: the loss halves only one flow.

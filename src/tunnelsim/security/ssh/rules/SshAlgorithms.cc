@@ -38,7 +38,8 @@ constexpr KeyExchange KEY_EXCHANGES[] = {
     {"curve25519-sha256", 32, 32, "x25519"},
     {"ecdh-sha2-nistp256", 65, 65, "ecdh-p256"},
     {"diffie-hellman-group14-sha256", 256, 256, "ffdh-2048"},
-    {"sntrup761x25519-sha512@openssh.com", 1190, 1071, "sntrup761x25519"},
+    // OpenSSL has no sntrup761, so no CPU profile can be calibrated for it. OpenSSH 9.2's was timed against X25519.
+    {"sntrup761x25519-sha512@openssh.com", 1190, 1071, "x25519", 1400, 200, 620},
 };
 
 constexpr Key KEYS[] = {

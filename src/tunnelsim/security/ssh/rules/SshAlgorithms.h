@@ -14,6 +14,9 @@ struct Cipher {
     int ivBytes;
     /// Its name in a CPU profile, here and below.
     const char *operation;
+
+    /// OpenSSH's limit, after RFC 4344, section 3.2: 2^32 blocks of 16 bytes, or 1 GiB in shorter blocks.
+    int64_t bytesPerKey() const { return int64_t{1} << (blockBytes >= 16 ? 36 : 30); }
 };
 
 struct Mac {
@@ -28,6 +31,10 @@ struct KeyExchange {
     int clientShareBytes;
     int serverShareBytes;
     const char *operation;
+    /// How many such operations it takes the client to make its share, the server to answer, and the client to finish.
+    int operationsToOffer = 1;
+    int operationsToAnswer = 2;
+    int operationsToFinish = 1;
 };
 
 /// A host's or user's key, as RFC 4253, section 6.6 encodes it.

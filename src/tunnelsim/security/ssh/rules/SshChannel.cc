@@ -38,7 +38,7 @@ bool Channel::receive(const Message& message)
         break;
     case Type::ChannelOpenFailure: aborted = sentClose = receivedClose = true; break;
     case Type::ChannelWindowAdjust: peerWindow += message.window; break;
-    case Type::ChannelData: window -= message.lane.reliable ? message.dataBytes : 0; break;
+    case Type::ChannelData: window -= message.lane.reliable ? settings.bufferedBytes(message.dataBytes) : 0; break;
     case Type::ChannelEof: peerTotalBytes = message.totalBytes; break;
     case Type::ChannelClose:
         receivedClose = true;
@@ -47,7 +47,7 @@ bool Channel::receive(const Message& message)
     default: return false;
     }
     closeIfDone();
-    return window >= 0;
+    return window >= 0 || settings.isTunnel;
 }
 
 int64_t Channel::maxPacket() const
@@ -72,7 +72,7 @@ void Channel::onConsumed(int64_t bytes, const Lane& lane)
     if (!lane.reliable)
         return;
     consumedBytes += bytes;
-    uncreditedBytes += bytes;
+    uncreditedBytes += settings.bufferedBytes(bytes);
     // OpenSSH's rule: once more than three packets, or half of the window, are used.
     const bool isWorthIt = settings.window - window > 3 * settings.maxPacket || window < settings.window / 2;
     if (isWorthIt && peerTotalBytes < 0 && !sentClose) {

@@ -13,18 +13,25 @@ struct ChannelSettings {
     int64_t maxPacket = 32768;
     /// Data carries a stream, an order flag and a protocol identifier (Seggelmann, figure 8.1).
     bool carriesSctp = false;
+    /// Each piece of data is an IP packet, as in OpenSSH's tun@openssh.com.
+    bool isTunnel = false;
 
     int64_t dataHeaderBytes() const { return 1 + 4 + stringBytes(0) + (carriesSctp ? 8 : 0); }
+    /// What data takes in OpenSSH's buffers, which keep each packet of a tunnel behind its length.
+    int64_t bufferedBytes(int64_t dataBytes) const { return isTunnel ? stringBytes(dataBytes) : dataBytes; }
 };
 
 /// One end of a channel: its opening, its two windows and its closing (RFC 4254, section 5).
 ///
 /// Unreliable data takes no window, because the window of a lost message would never come back.
+///
+/// OpenSSH returns the window that data took in its buffer, but spends only the data's own length. A tunnel's window
+/// therefore grows by four bytes with each packet.
 class Channel {
   public:
     Channel(uint32_t id, const ChannelSettings& settings);
 
-    /// Before open() or confirm(), which tell the peer.
+    /// The peer learns of it only from a later open() or confirm().
     void limitPackets(int64_t bytes) { settings.maxPacket = std::min(settings.maxPacket, bytes); }
     /// `targetBytes` is the length of the channel type and of the addresses in the request.
     void open(int64_t targetBytes);

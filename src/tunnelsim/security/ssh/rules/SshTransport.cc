@@ -81,11 +81,14 @@ void Transport::onKeyExchange(Type type)
         drainThen(Phase::DrainingNewKeys);
     }
     else {
-        operations.emplace_back(settings.keyExchange->operation);
-        if (type == Type::KexDhReply)
+        const KeyExchange& exchange = *settings.keyExchange;
+        if (type == Type::KexDhReply) {
+            operations.insert(operations.end(), exchange.operationsToFinish, exchange.operation);
             operations.push_back(settings.hostKey->verifying());
+        }
         else {
-            operations.insert(operations.end(), {settings.keyExchange->operation, settings.hostKey->signing()});
+            operations.insert(operations.end(), exchange.operationsToAnswer, exchange.operation);
+            operations.push_back(settings.hostKey->signing());
             send(Type::KexDhReply, 1 + stringBytes(settings.hostKey->publicKeyBytes) +
                                        stringBytes(settings.keyExchange->serverShareBytes) +
                                        stringBytes(settings.hostKey->signatureBytes));
@@ -189,7 +192,7 @@ void Transport::onSenderDry()
 void Transport::sendDhInitIfDue()
 {
     if (role == Role::Client && peerIsExchanging) {
-        operations.emplace_back(settings.keyExchange->operation);
+        operations.insert(operations.end(), settings.keyExchange->operationsToOffer, settings.keyExchange->operation);
         send(Type::KexDhInit, 1 + stringBytes(settings.keyExchange->clientShareBytes));
     }
 }

@@ -122,12 +122,25 @@ void TlsEndpoint::append(Write& write, Content message, const HandshakeTerms& me
     }
 }
 
-Record TlsEndpoint::makeRecord(Content content, int plaintextBytes)
+int TlsEndpoint::wireBytes(int plaintextBytes) const
 {
     int body = plaintextBytes;
     for (const CipherSuite *suite : protection)
         body = ciphertextBytes(*suite, terms.encryptThenMac, body);
-    return {content, plaintextBytes, TLS_HEADER_BYTES + body, recordsSent++, true, agreed, !protection.empty()};
+    return TLS_HEADER_BYTES + body;
+}
+
+int TlsEndpoint::plaintextThatFits(int recordBytes) const
+{
+    int bytes = std::clamp(recordBytes, 1, MAX_RECORD_PLAINTEXT);
+    while (bytes > 1 && wireBytes(bytes) > recordBytes)
+        bytes--;
+    return bytes;
+}
+
+Record TlsEndpoint::makeRecord(Content content, int plaintextBytes)
+{
+    return {content, plaintextBytes, wireBytes(plaintextBytes), recordsSent++, true, agreed, !protection.empty()};
 }
 
 // Data may flow once both Finished messages have passed: no false start and no early data.

@@ -39,6 +39,8 @@ class TlsEndpoint {
     bool receive(const Record& record);
     /// The record for up to 2^14 bytes of application data.
     Record protect(int plaintextBytes);
+    /// The most application data whose record has at most so many bytes, but at least 1.
+    int plaintextThatFits(int recordBytes) const;
     /// Sends close-notify. The peer may go on sending.
     void close();
     /// Handshake flights and alerts, which must be written before the next protect().
@@ -59,6 +61,7 @@ class TlsEndpoint {
     void receiveHandshake(const Record& record);
     void sendOwnFlights();
     void append(Write& write, Content message, const HandshakeTerms& messageTerms);
+    int wireBytes(int plaintextBytes) const;
     Record makeRecord(Content content, int plaintextBytes);
     void countFinished(Content message);
     void fail(const std::string& reason);
