@@ -124,6 +124,14 @@ def test_a_firewall_that_drops_fragments_stops_only_the_stacks_that_make_them(si
     assert completed(simulate(f'*.layers = "{layers}"\n*.dropsFragments = true')) == passes
 
 
+@pytest.mark.parametrize(("outer", "packets_each"), [("esp", 1), ("esp esp", 1), ("dtls", 2)])
+def test_ipsec_wraps_a_long_packet_whole_and_a_process_wraps_its_fragments(simulate, outer, packets_each):
+    run = simulate(f'*.layers = "{outer} openvpn"')
+    assert completed(run)
+    wrapped = run["client.tunnel[0].security", "dataBytesSent:count"]
+    assert wrapped == pytest.approx(packets_each * 300000 / 1388, rel=0.07)
+
+
 def test_lost_fragments_fill_the_memory_for_reassembly(simulate):
     lossy = f"**.payload.size = 2000B\n{FLOOD}*.lossRate = 0.1\n**.queue.packetCapacity = 1000\n"
     assert simulate(lossy).received("bytesRead:count") == pytest.approx(500 * 0.9**2, rel=0.1)

@@ -2,6 +2,7 @@
 #include "tunnelsim/common/EcnField.h"
 #include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/common/PathMtu.h"
+#include "tunnelsim/common/SendAccount.h"
 #include "tunnelsim/common/Shortcut.h"
 #include "tunnelsim/net/rules/FragmentTable.h"
 #include "tunnelsim/net/rules/PathMtuCache.h"
@@ -73,13 +74,14 @@ class TunnelIpv4 : public WithShortcuts<Ipv4>, public IPathMtus {
     void fragmentAndSend(Packet *packet) override
     {
         const std::optional<int> pathMtu = exceededMtu(*packet);
-        if (!pathMtu) {
-            Ipv4::fragmentAndSend(packet);
-            return;
-        }
-        clearDontFragment(*packet);
-        const int mtu = std::max(*pathMtu, LEAST_BELIEVED_MTU);
-        if (mtu < std::min<int64_t>(interfaceMtuFor(*packet), packet->getByteLength()))
+        if (pathMtu)
+            clearDontFragment(*packet);
+        const int interfaceMtu = interfaceMtuFor(*packet);
+        const int mtu = std::min(pathMtu ? std::max(*pathMtu, LEAST_BELIEVED_MTU) : interfaceMtu, interfaceMtu);
+        const bool isTooLong = packet->getByteLength() > mtu;
+        if (isTooLong && isWrappedWhole(*packet))
+            sendWhole(packet);
+        else if (isTooLong && mtu < interfaceMtu)
             sendInPieces(std::unique_ptr<Packet>(packet), B(mtu));
         else
             Ipv4::fragmentAndSend(packet);
@@ -116,6 +118,24 @@ class TunnelIpv4 : public WithShortcuts<Ipv4>, public IPathMtus {
             return std::nullopt;
         const int mtu = pathMtuTo(packet.peekAtFront<Ipv4Header>()->getDestAddress(), interfaceMtuFor(packet));
         return packet.getByteLength() > mtu ? std::optional(mtu) : std::nullopt;
+    }
+
+    // A tunnel in the kernel wraps a long packet first, and what it makes of it is fragmented.
+    bool isWrappedWhole(Packet& packet)
+    {
+        constexpr int LONGEST_THAT_CAN_BE_WRAPPED = 65000;
+        const auto *driver = dynamic_cast<const IChargeKeeper *>(getDestInterface(&packet)->getSubmodule("driver"));
+        const auto header = packet.peekAtFront<Ipv4Header>();
+        return driver != nullptr && driver->keepsCharges() && !header->getDontFragment() &&
+               header->getTimeToLive() > 0 && packet.getByteLength() <= LONGEST_THAT_CAN_BE_WRAPPED;
+    }
+
+    void sendWhole(Packet *packet)
+    {
+        const auto header = removeNetworkProtocolHeader<Ipv4Header>(packet);
+        header->updateChecksum();
+        insertNetworkProtocolHeader(packet, Protocol::ipv4, header);
+        sendDatagramToOutput(packet);
     }
 
     // INET fragments only for the interface's MTU.

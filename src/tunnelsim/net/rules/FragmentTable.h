@@ -45,6 +45,8 @@ template <typename Buffer> class FragmentTable {
             place->second = byAge.emplace(byAge.end(), key, later(now, timeout));
         Entry& entry = *place->second;
         entry.lastPosition = position;
+        constexpr int64_t ENTRY_MEMORY = 200;
+        memory += isNew ? ENTRY_MEMORY : 0;
         entry.memory += memory;
         heldMemory += memory;
         return &entry.buffer;
