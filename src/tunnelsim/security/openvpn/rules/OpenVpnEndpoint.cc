@@ -3,9 +3,10 @@
 namespace tunnelsim::protocol::openvpn {
 
 namespace {
-// Key method 2: random material, the options and the peer's description, as long as OpenVPN 2.6's usually are.
-constexpr int CLIENT_KEY_MESSAGE_BYTES = 310;
-constexpr int SERVER_KEY_MESSAGE_BYTES = 262;
+// Key method 2: random material, the options and the peer's description, as long as OpenVPN 2.6's are for a
+// device with addresses.
+constexpr int CLIENT_KEY_MESSAGE_BYTES = 328;
+constexpr int SERVER_KEY_MESSAGE_BYTES = 286;
 constexpr int TICKET_MESSAGE_BYTES = 57;
 constexpr int EXIT_MESSAGE_BYTES = 17;
 } // namespace
