@@ -9,7 +9,6 @@ _CONTROLLERS = ("reno", "cubic", "bbr")
 
 def controller_of(carrier: Settings, host: Settings) -> str:
     """The congestion control of a TcpCarrier: its own, or else its host's."""
-    host.accept("tcp.congestionControl")
     owner = carrier if carrier.text("congestionControl") else host / "tcp"
     if (name := owner.text("congestionControl")) not in _CONTROLLERS:
         owner.refuse("congestionControl", f"the guest has {', '.join(_CONTROLLERS)}")

@@ -73,6 +73,7 @@ def _mtu(network: Settings, one: str, other: str) -> int:
 def _sysctls(tcp: Settings) -> dict[str, str]:
     if tcp.text("profile") != "linux":
         tcp.refuse("profile", "the guest has Linux's TCP")
+    tcp.accept("congestionControl")  # each socket gets its own
     sysctls = {name: str(int(tcp.flag(switch))) for switch, name in _SWITCHES.items() if tcp.is_chosen(switch)}
     if tcp.is_chosen("maxRetransmissions"):
         sysctls["retries2"] = tcp.text("maxRetransmissions")

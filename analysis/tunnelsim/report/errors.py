@@ -27,6 +27,8 @@ class Errors:
 
     def __str__(self) -> str:
         errors = self.points["error_pct"]
+        if not errors.any():
+            return f"{self.label} equals the measured mean at every measured point."
         if len(errors) == 1:
             return f"{self.label} differs from the measured mean by {errors.iloc[0]:+.1f}% at the one measured point."
         return (

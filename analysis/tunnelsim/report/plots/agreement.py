@@ -54,11 +54,12 @@ def _draw_frame(axes: Axes, low: float, high: float, bands_pct: list[float]) -> 
         axes.fill_between(ends, ends * (1 - band / 100), ends * (1 + band / 100), alpha=_BAND_ALPHA, **_BAND)
         handles.append(Patch(label=f"within {band:g}%", alpha=1 - (1 - _BAND_ALPHA) ** depth, **_BAND))
     if handles:
-        axes.legend(handles=handles[::-1], loc="upper left", fontsize=8)
+        axes.legend(handles=handles[::-1], loc="lower right", fontsize=8)
     axes.set(xscale="log", yscale="log", xlim=(low, high), ylim=(low, high), aspect="equal")
     axes.grid(linewidth=0.4, alpha=0.5)
+    ticks = (1,) if high > 1000 * low else (1, 3) if high > 30 * low else (1, 2, 3, 5, 7)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(LogLocator(subs=(1, 3) if high > 30 * low else (1, 2, 3, 5, 7)))
+        axis.set_major_locator(LogLocator(subs=ticks))
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.10g}"))
         axis.set_minor_formatter(NullFormatter())
 
