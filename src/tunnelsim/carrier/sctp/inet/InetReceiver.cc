@@ -108,7 +108,8 @@ void InetReceiver::updateWindow(bool isReading)
 {
     sctp::SctpStateVariables& state = *association.state;
     const auto buffer = static_cast<int64_t>(state.localRwnd);
-    if (isReading)
+    // Linux also makes room when what fills the buffer lies behind a gap.
+    if (isReading && (followsLinux || !hasGap()))
         received.readPart(state.gapList.getCumAckTsn(), buffer - received.bytes() < state.swsLimit);
     state.queuedReceivedBytes = received.bytes();
     const int64_t window = buffer - received.bytes();
