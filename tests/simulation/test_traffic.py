@@ -50,10 +50,10 @@ def test_stop_and_wait_repeats_what_is_lost(simulate):
     assert run[CLIENT, "retransmissions:count"] > 0
 
 
-@pytest.mark.parametrize(("security", "carrier", "round_trips"), [("Tls", "Tcp", 2), ("OpenVpn", "Udp", 4)])
+@pytest.mark.parametrize(("security", "carrier", "round_trips"), [("Tls", "Tcp", 2), ("OpenVpn", "Udp", 3)])
 def test_handshakes_follow_each_other(simulate, security, carrier, round_trips):
     run = simulate(
-        f'{REPLIES}*.client.app[0].typename = "HandshakeClient"\n**.count = 12\n**.parallel = 3\n'
+        f'{REPLIES}*.client.app[0].typename = "HandshakeClient"\n**.count = 12\n**.parallel = 3\n**.pollInterval = 0s\n'
         f'**.security.typename = "{security}"\n**.carrier.typename = "{carrier}Carrier"'
     )
     assert run[CLIENT, "handshakeRate:last"] == pytest.approx(3 / (0.1 * round_trips), rel=0.01)
