@@ -40,6 +40,7 @@ void TunEndpoint::initialize(int stage)
         // NED allows a simple module no submodules, and users' simple modules could not extend a compound one.
         txQueue = TunQueue::create(*this, *this, static_cast<int>(intInRange(par("queueCapacity"), 1)));
         work = Work::ofProcess(*this);
+        hasBlockingRead = par("blockingRead");
         readInterval = doubleInRange(par("readInterval"), 0, 1);
         duration = timeParameter(par("duration"));
         startTimer = new cMessage("start");
@@ -298,7 +299,7 @@ void TunEndpoint::onReceived(const ChunkPtr& data, const Delivery& delivery)
 
 void TunEndpoint::onReaderBlocked(bool isBlocked)
 {
-    if (loop && up)
+    if (loop && up && hasBlockingRead)
         loop->onReaderBlocked(isBlocked);
 }
 

@@ -60,6 +60,7 @@ class TunEndpoint : public SimpleModule,
     simtime_t duration;
     bool isInKernel = false;
     EcnMode ecnMode = EcnMode::Off;
+    bool hasBlockingRead = true;
     std::optional<int> mssLimit;
     std::vector<Prefix> prefixes;
 

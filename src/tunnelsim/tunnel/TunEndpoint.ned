@@ -10,6 +10,7 @@ import tunnelsim.contract.IPayload;
 // As on Linux, the TCP above feels no back-pressure from that queue and finds its limit by
 // losing packets.
 //
+// Unless the tunnel is the kernel's, its program moves one packet each way in a turn.
 // A packet keeps its ECN field. `ecnMode` decides whether the datagram around it has one too,
 // and so whether a queue on the path can mark it.
 //
@@ -30,6 +31,7 @@ simple TunEndpoint extends SimpleModule like IPayload
         bool acceptsReconnect = default(false); // a server's: a later connection takes the place of the first, instead of being refused
         int queueCapacity = default(500); // packets; the default of the queue's packetCapacity
         int headerSize @unit(B) = default(-1B); // before each packet; 0B is IFF_NO_PI. -1B is socat's 4B, or 0B with OpenVPN and IPsec
+        bool blockingRead = default(true); // as socat: while only a part of a TLS record has arrived, the device is not read
         double readInterval @unit(s) = default(0s); // the least time between two packets read from the device; a faster burst fills the queue. A stand-in for a Cpu
         string startAfter = default(""); // a client connects when this module is ready; empty is the start of the run
         double startTime @unit(s) = default(0s); // counted from startAfter
