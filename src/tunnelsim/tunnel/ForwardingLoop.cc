@@ -2,11 +2,15 @@
 
 namespace tunnelsim {
 
+namespace {
+// Among the events of one instant the kernel's come first. A program then runs until it has to wait, as on one core.
+constexpr short RUNNING_PRIORITY = 1;
+constexpr short WOKEN_PRIORITY = 2;
+} // namespace
+
 ForwardingLoop::ForwardingLoop(cSimpleModule& module, IProgram& program)
     : module(module), program(program), turn(new cMessage("turn"))
 {
-    // A turn comes after the other events of its instant, which are the kernel's.
-    turn->setSchedulingPriority(1);
 }
 
 ForwardingLoop::~ForwardingLoop()
@@ -17,19 +21,19 @@ ForwardingLoop::~ForwardingLoop()
 void ForwardingLoop::onReceived(const ChunkPtr& ipPacket)
 {
     received.push_back(ipPacket);
-    scheduleTurn();
+    scheduleTurn(WOKEN_PRIORITY);
 }
 
 void ForwardingLoop::onReaderBlocked(bool isBlocked)
 {
     isMidMessage = isBlocked;
-    scheduleTurn();
+    scheduleTurn(WOKEN_PRIORITY);
 }
 
 void ForwardingLoop::wake()
 {
     if (!isAsleep && !turn->isScheduled() && program.canForward())
-        scheduleTurn();
+        scheduleTurn(WOKEN_PRIORITY);
 }
 
 void ForwardingLoop::stop()
@@ -55,18 +59,17 @@ bool ForwardingLoop::run(const cMessage *message)
     }
     if (forwardsThisTurn)
         program.forwardOne();
-    if (!received.empty() || isMidMessage)
-        scheduleTurn();
-    else
-        wake();
+    if (!received.empty() || isMidMessage || program.canForward())
+        scheduleTurn(RUNNING_PRIORITY);
     return true;
 }
 
-void ForwardingLoop::scheduleTurn()
+void ForwardingLoop::scheduleTurn(short priority)
 {
     if (turn->isScheduled())
         return;
     const cContextSwitcher context(&module);
+    turn->setSchedulingPriority(priority);
     module.scheduleAt(simTime(), turn);
 }
 

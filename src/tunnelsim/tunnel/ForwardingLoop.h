@@ -38,7 +38,7 @@ class ForwardingLoop {
     bool run(const cMessage *message);
 
   private:
-    void scheduleTurn();
+    void scheduleTurn(short priority);
 
     cSimpleModule& module;
     IProgram& program;

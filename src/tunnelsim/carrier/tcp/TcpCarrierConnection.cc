@@ -22,7 +22,10 @@ TcpCarrierConnection::~TcpCarrierConnection()
 
 bool TcpCarrierConnection::isWritable() const
 {
-    return connection != nullptr && !closing && connection->sendBuffer().isWritable();
+    const bool hasRoom = connection != nullptr && !closing && connection->sendBuffer().isWritable();
+    // Sending takes buffer memory too, so the room can go at any time.
+    awaitsRoom = awaitsRoom || (opened && !hasRoom);
+    return hasRoom;
 }
 
 void TcpCarrierConnection::send(const ChunkPtr& data, const Delivery& /*delivery*/)
@@ -128,9 +131,7 @@ bool TcpCarrierConnection::update()
 void TcpCarrierConnection::onTcpProgress()
 {
     deliver();
-    // Sending takes buffer memory too, so an ACK can end writability.
-    awaitsRoom = awaitsRoom || (opened && !isWritable());
-    if (awaitsRoom && isWritable()) {
+    if (isWritable() && awaitsRoom) {
         awaitsRoom = false;
         listener->onWritable();
     }

@@ -54,7 +54,7 @@ class TcpCarrierConnection : public IConnection, private ITcpStream::IUser {
 
     bool opened = false;
     bool receiving = true;
-    bool awaitsRoom = false;
+    mutable bool awaitsRoom = false;
     bool allAcknowledged = true;
     bool closing = false;
     bool peerCloseReported = false;

@@ -267,7 +267,7 @@ void Bbr::setWindow(const SenderState& sender, const AckReport& ack)
     const int target = withHeadroom(pipe(gain, bandwidth()) + (hasFilledPipe ? forBunches : 0));
     if (hasFilledPipe)
         cwnd = std::min(cwnd + arrived, target);
-    else if (cwnd < target || delivered < initialWindow)
+    else if (cwnd < target || delivered + 1 < initialWindow) // The handshake counts as one packet.
         cwnd += arrived;
     cwnd = std::max(cwnd, SMALLEST_BBR_WINDOW);
 }

@@ -130,6 +130,17 @@ bool TcpLifecycle::isOpening() const
            phase == tcp::TCP_S_SYN_RCVD;
 }
 
+void TcpLifecycle::noteHandshakeTimestamp(const tcp::TcpHeader& header)
+{
+    const TcpOptions options = TcpOptions::read(header);
+    if (!options.timestamp)
+        return;
+    if (header.getSynBit()) // INET would echo 0 until the peer's first segment after the handshake.
+        state->ts_recent = options.timestamp->value;
+    if (header.getAckBit())
+        echoedSynTime = protocol::TimestampTick(options.timestamp->echo);
+}
+
 std::unique_ptr<protocol::TcpSender> TcpLifecycle::makeSender() const
 {
     protocol::TcpSender::Handshake result;
@@ -139,6 +150,8 @@ std::unique_ptr<protocol::TcpSender> TcpLifecycle::makeSender() const
     result.sackEnabled = state->sack_enabled;
     if (synsSent == 1)
         result.rtt = toDuration(simTime() - synSentAt);
+    else if (echoedSynTime && state->ts_enabled)
+        result.rtt = protocolTime() - *echoedSynTime;
     result.takesBursts = !interfaceHasQueue;
     const auto withRandomNumbers = [this](protocol::ControllerSetup setup) {
         setup.randomBelow = [&tcp = host()](int bound) { return static_cast<int>(tcp.intrand(bound)); };

@@ -29,6 +29,7 @@ class TcpLifecycle : public tcp::TcpConnection {
 
     TunnelTcp& host() const { return *static_cast<TunnelTcp *>(tcpMain); }
     bool isOpening() const;
+    void noteHandshakeTimestamp(const tcp::TcpHeader& header);
     std::unique_ptr<protocol::TcpSender> makeSender() const;
     /// Whether segments wait in a queue of this host, as they do on a link but not on a TUN device.
     bool leavesThroughQueue() const { return interfaceHasQueue; }
@@ -42,6 +43,8 @@ class TcpLifecycle : public tcp::TcpConnection {
     std::optional<protocol::HandshakeRetries> retries;
     int synsSent = 0;
     simtime_t synSentAt;
+    /// It tells which of several SYNs was answered.
+    std::optional<protocol::TimestampTick> echoedSynTime;
     bool interfaceHasQueue = false;
 };
 

@@ -172,11 +172,14 @@ void TunnelTcpConnection::readHeaderOptions(const Ptr<const tcp::TcpHeader>& hea
     // Later options go to processAckInEstabEtc(), not to INET's scoreboard, which is quadratic in the window.
     if (fsm.getState() == tcp::TCP_S_LISTEN || fsm.getState() == tcp::TCP_S_SYN_SENT)
         TcpLifecycle::readHeaderOptions(header);
+    if (!sender)
+        noteHandshakeTimestamp(*header);
 }
 
 bool TunnelTcpConnection::processAckInEstabEtc(Packet *segment, const Ptr<const tcp::TcpHeader>& header)
 {
-    if (!sender)
+    const bool endsHandshake = !sender;
+    if (endsHandshake)
         startTransfer();
     const protocol::Time now = protocolTime();
     const std::optional<protocol::Ack> ack =
@@ -187,7 +190,7 @@ bool TunnelTcpConnection::processAckInEstabEtc(Packet *segment, const Ptr<const 
     }
     if (keepAlive)
         keepAlive->onHeard(now);
-    if (ack->echoedTimestamp)
+    if (ack->echoedTimestamp && !endsHandshake)
         receiveWindow().onEcho(now, *ack->echoedTimestamp, ackPolicy->isFullSize(payloadBytesOf(*segment, *header)));
     sender->onAck(now, *ack);
 

@@ -52,6 +52,7 @@ void SendBuffer::onSent(Range range, bool isShort, bool endsBurst)
         burstEnds.push_back(range.end);
     if (isShort)
         lastShortEnd = range.end;
+    updateFullness();
 }
 
 void SendBuffer::fit(int64_t segments, int64_t mss)

@@ -34,6 +34,9 @@ TcpSender::TcpSender(Time now, const TcpSettings& settings, const Handshake& han
 {
     if (handshake.rtt)
         rtt.onSample(*handshake.rtt, 0, 0);
+    // The smallest buffer is meant for two windows.
+    if (controller->bufferedWindows() > 2)
+        buffer.fit(int64_t{controller->bufferedWindows()} * settings.initialWindow, mss);
 }
 
 void TcpSender::write(Time now, int64_t bytes, int queuedSegments)
