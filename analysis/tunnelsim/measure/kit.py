@@ -15,6 +15,9 @@ SHIM_SOURCES = sorted(Path(__file__).with_name("shim").iterdir())
 
 _GCC, _SSH_KEYGEN = Tool("gcc", "gcc"), Tool("ssh-keygen", "openssh-client")
 KIT_TOOLS = (_GCC, OPENSSL, _SSH_KEYGEN)
+NAMES = {"server": "host1", "client": "host2"}
+"""With five letters, the certificates have the model's sizes. Two bytes can decide how a deep stack starts."""
+
 _KEYS = {"ec": "ec -pkeyopt ec_paramgen_curve:P-256", "rsa": "rsa:2048"}
 
 
@@ -42,7 +45,7 @@ def prepare_kit() -> Path:
         for end in ENDS:
             for kind, key in _KEYS.items():
                 files = f"-keyout {end}-{kind}.pem -out {end}-{kind}.crt"
-                run(OPENSSL, *f"req -x509 -newkey {key} -nodes {files} -subj /CN={end} -days 36500".split())
+                run(OPENSSL, *f"req -x509 -newkey {key} -nodes {files} -subj /CN={NAMES[end]} -days 36500".split())
                 with (folder / f"{end}-{kind}.pem").open("a") as both:
                     both.write((folder / f"{end}-{kind}.crt").read_text())
 

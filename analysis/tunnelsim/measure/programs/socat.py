@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from tunnelsim.measure.guest.experiment import KIT, LayerEnd, peer_of
+from tunnelsim.measure.kit import NAMES
 from tunnelsim.measure.packages import OPENSSL, Tool
 from tunnelsim.measure.programs.program import Place, Program
 
@@ -51,7 +52,7 @@ class _Socat(Program):
     def _end_at(self, place: Place, listen: str, connect: str, options: str) -> LayerEnd:
         key = self._suite(place).key
         address = f"{listen}:{place.port}" if place.end == "server" else f"{connect}:{place.server}:{place.port}"
-        address += ",commonname=server" * (place.end == "client")
+        address += f",commonname={NAMES['server']},no-sni" * (place.end == "client")
         address += f",cert={KIT}/{place.end}-{key}.pem,cafile={KIT}/{peer_of(place.end)}-{key}.crt{options}"
         device = f"TUN,tun-name={place.device}{',iff-no-pi' * (self._header_size(place) == 0)}"
         return self.behind_tun_device(place, ["socat", address, device])

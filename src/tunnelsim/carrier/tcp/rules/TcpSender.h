@@ -90,6 +90,10 @@ class TcpSender {
     int windowSegments() const;
 
   private:
+    using Phase = Recovery::Phase;
+    /// Linux adds this to its short timers, so that an ACK that is due at the same moment wins.
+    static constexpr Duration TIMER_SLACK = std::chrono::milliseconds(2);
+
     enum class Timer { None, Retransmission, LossProbe, Reordering, Persist };
     enum class Probe { None, TailLoss, Window };
 
