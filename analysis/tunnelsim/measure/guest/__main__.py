@@ -24,6 +24,7 @@ _SETTLING_S = 2
 _ENVIRONMENT = {
     "PATH": PATH,
     "HOME": "/run",
+    "OPENSSL_CONF": os.devnull,  # The host's may prefer other groups.
     "TMPDIR": "/run",
     # Page faults are slow in the guest, so the programs keep the memory that they free.
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
