@@ -42,9 +42,9 @@ std::optional<RateSample> DeliveryRate::takeSample(Duration minRtt)
     lastDeliveredSentAt = stamp->sentAt;
     // Acknowledgements can come in a bunch, but data cannot arrive faster than it was sent.
     const Duration interval =
-        std::max(stamp->sentAt - stamp->lastDeliveredSentAt, lastDeliveryAt - stamp->lastDeliveryAt);
+        std::max({stamp->sentAt - stamp->lastDeliveredSentAt, lastDeliveryAt - stamp->lastDeliveryAt, SHORTEST_RTT});
     // Less than a round trip means that the acknowledgement is for an earlier copy of the packet.
-    if (interval < std::max(minRtt, Duration(1)))
+    if (interval < minRtt)
         return std::nullopt;
     return RateSample{delivered - stamp->delivered, interval, stamp->delivered, stamp->isAppLimited};
 }

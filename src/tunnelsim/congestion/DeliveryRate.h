@@ -7,6 +7,10 @@
 
 namespace tunnelsim::protocol {
 
+/// Linux times round trips in microseconds. No path is faster, and BBR would see no rate at all on one that took no
+/// time.
+constexpr Duration SHORTEST_RTT = std::chrono::microseconds(1);
+
 /// How much arrived while one packet was on its way.
 struct RateSample {
     int64_t bytes = 0;

@@ -21,8 +21,10 @@ const RegisterController<Bbr> BBR("bbr");
 
 Bbr::Bbr(const ControllerSetup& setup)
     : packetBytes(setup.packetBytes), initialWindow(packetsIn(setup.initialWindowBytes)),
-      randomBelow(setup.randomBelow), cwnd(initialWindow), minRtt(setup.rtt), minRttAt(setup.now), bunching(setup.now)
+      randomBelow(setup.randomBelow), cwnd(initialWindow), minRttAt(setup.now), bunching(setup.now)
 {
+    if (setup.rtt)
+        minRtt = std::max(*setup.rtt, SHORTEST_RTT);
     startPacing(minRtt.value_or(1ms));
 }
 
@@ -228,7 +230,7 @@ double Bbr::gainOfMode() const
 void Bbr::startPacing(Duration rtt)
 {
     bytesPerSecond = 0;
-    pace(STARTUP_GAIN, cwnd / inSeconds(std::max<Duration>(rtt, 1us)));
+    pace(STARTUP_GAIN, cwnd / inSeconds(rtt));
 }
 
 void Bbr::pace(double gain, double packetsPerSecond)

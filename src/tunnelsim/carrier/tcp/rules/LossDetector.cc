@@ -13,7 +13,7 @@ void RackDetector::onDelivered(Time now, const SentSegment& segment, const RtoEs
 
     const Duration sample = now - segment.sentAt;
     // Faster than any round trip: the ACK is for an earlier transmission.
-    if (segment.retransmitted && sample < rtt.minimum())
+    if (segment.retransmitted && std::max(sample, SHORTEST_RTT) < rtt.minimum())
         return;
     latestRtt = sample;
     newestSerial = std::max(newestSerial, segment.serial);
@@ -22,7 +22,8 @@ void RackDetector::onDelivered(Time now, const SentSegment& segment, const RtoEs
 std::optional<Time> RackDetector::detect(Time now, Scoreboard& scoreboard, const RtoEstimator& rtt, bool recovering)
 {
     const bool lossIsLikely = !reorderingSeen && (recovering || scoreboard.sacked() >= DUP_THRESHOLD);
-    const Duration reorderingWindow = lossIsLikely ? Duration{} : std::min(rtt.minimum() / 4, rtt.smoothed());
+    const Duration reorderingWindow =
+        lossIsLikely ? Duration{} : std::min(rtt.minimum() / 4 / SHORTEST_RTT * SHORTEST_RTT, rtt.smoothed());
     while (const SentSegment *segment = scoreboard.oldestInFlight()) {
         if (segment->serial >= newestSerial)
             break;

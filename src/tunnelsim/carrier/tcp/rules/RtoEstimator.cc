@@ -1,5 +1,7 @@
 #include "tunnelsim/carrier/tcp/rules/RtoEstimator.h"
 
+#include "tunnelsim/congestion/DeliveryRate.h"
+
 #include <algorithm>
 
 namespace tunnelsim::protocol {
@@ -11,6 +13,7 @@ constexpr Duration FREEBSD_MIN_VARIABLE_PART = std::chrono::milliseconds(30);
 
 void RtoEstimator::onSample(Duration rtt, int64_t acknowledged, int64_t sent, std::optional<Duration> shortest)
 {
+    rtt = std::max(rtt, SHORTEST_RTT);
     backoffs = 0;
     if (!sampled) {
         sampled = true;

@@ -178,11 +178,11 @@ void TcpSender::sampleRtt(Time now, const Ack& ack, AckReport& report)
     };
     // The timeout must allow for the longest wait, and the controller wants the shortest.
     if (const auto first = std::find_if(delivered.begin(), delivered.end(), isTimed); first != delivered.end()) {
-        report.rtt = now - std::find_if(delivered.rbegin(), delivered.rend(), isTimed)->sentAt;
+        report.rtt = std::max(now - std::find_if(delivered.rbegin(), delivered.rend(), isTimed)->sentAt, SHORTEST_RTT);
         rtt.onSample(now - first->sentAt, ack.offset, buffer.sent(), report.rtt);
     }
     else if (report.advanced && ack.echoedTimestamp) {
-        report.rtt = now - *ack.echoedTimestamp;
+        report.rtt = std::max<Duration>(now - *ack.echoedTimestamp, SHORTEST_RTT);
         rtt.onSample(*report.rtt, ack.offset, buffer.sent());
     }
 }
