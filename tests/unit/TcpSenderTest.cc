@@ -188,6 +188,20 @@ TEST(TcpSender, RetransmissionThatIsLostAfterATimeoutStartsAFastRecovery)
               (std::vector{Decision::LossProbe, Decision::Timeout, Decision::FastRecovery, Decision::Recovered}));
 }
 
+TEST(SendBuffer, ALongBlockingWriteEntersInThirds)
+{
+    SendBuffer buffer({}, MSS);
+    buffer.write(100 * MSS);
+    EXPECT_EQ(buffer.unsent(), 26 * MSS); // 46080 bytes hold 25.2 segments with their bookkeeping
+    for (int64_t start = 0; start < 26 * MSS; start += MSS)
+        buffer.onSent({start, start + MSS}, false, true);
+    buffer.onAcknowledged(9 * MSS, 1);
+    EXPECT_EQ(buffer.unsent(), 0);
+    buffer.onAcknowledged(10 * MSS, 1);
+    EXPECT_EQ(buffer.unsent(), 10 * MSS);
+    EXPECT_FALSE(buffer.isWritable());
+}
+
 TEST(SendBuffer, CountingPayloadItTakesAWriteAsSoonAsAByteIsFree)
 {
     TcpSettings settings;

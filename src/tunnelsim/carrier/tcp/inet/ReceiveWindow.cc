@@ -23,6 +23,7 @@ void ReceiveWindow::onEcho(protocol::Time now, protocol::TimestampTick echo, boo
 
 bool ReceiveWindow::onData(int64_t bytes, int64_t bytesBeyondHole)
 {
+    beyondHole = bytesBeyondHole;
     return buffer->onSegment(bytes, queue.getAmountOfBufferedBytes() + bytesBeyondHole);
 }
 
@@ -58,8 +59,9 @@ int64_t ReceiveWindow::offered() const
 int64_t ReceiveWindow::room() const
 {
     const int64_t size = buffer ? buffer->size() : initialSize;
-    const int64_t free = std::min<int64_t>({size - queue.getAmountOfBufferedBytes(),
-                                            buffer ? buffer->mostToOffer() : size, int64_t{TCP_MAX_WIN} << scale()});
+    const int64_t unread = queue.getAmountOfBufferedBytes();
+    const int64_t most = buffer ? buffer->mostToOffer(unread + beyondHole) : size;
+    const int64_t free = std::min<int64_t>({size - unread, most, int64_t{TCP_MAX_WIN} << scale()});
     // RFC 1122, section 4.2.3.3: no silly windows.
     return free < std::min<int64_t>(state.snd_mss, size / 2) ? 0 : free >> scale() << scale();
 }

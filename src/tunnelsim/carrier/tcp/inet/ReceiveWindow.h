@@ -37,6 +37,7 @@ class ReceiveWindow {
     tcp::TcpStateVariables& state;
     tcp::TcpReceiveQueue& queue;
     int64_t initialSize;
+    int64_t beyondHole = 0;
     std::optional<protocol::ReceiveBuffer> buffer;
     protocol::TimestampTick lastEcho{};
 };

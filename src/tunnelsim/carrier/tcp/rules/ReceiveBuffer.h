@@ -2,6 +2,7 @@
 
 #include "tunnelsim/protocol/Time.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -21,8 +22,8 @@ class ReceiveBuffer {
     /// A segment of data has arrived, and the buffer now holds `heldBytes`. Says whether that raised mostToOffer().
     bool onSegment(int64_t segmentBytes, int64_t heldBytes);
     int64_t size() const { return bytes; }
-    /// With a ramp, this follows the size by two segments for each that arrives.
-    int64_t mostToOffer() const { return ramp.value_or(bytes); }
+    /// With a ramp, this follows the size by two segments for each that arrives, and leaves out all that is held.
+    int64_t mostToOffer(int64_t heldBytes = 0) const { return ramp ? std::min(*ramp, bytes - heldBytes) : bytes; }
 
   private:
     int64_t bytes;

@@ -32,7 +32,7 @@ void SendBuffer::setOptions(const WriterOptions& options)
 
 void SendBuffer::write(int64_t bytes)
 {
-    written += bytes;
+    offered += bytes;
     updateFullness();
 }
 
@@ -64,14 +64,33 @@ void SendBuffer::fit(int64_t segments, int64_t mss)
 void SendBuffer::updateFullness()
 {
     if (accounting == BufferAccounting::Payload) {
+        written = offered;
         full = written - acknowledgedUpTo >= limit;
         return;
     }
+    if (writerPolls)
+        written = offered;
+    // Linux wakes a writer when a third of the buffer is free.
+    if (full || writerPolls) {
+        full = 3 * usedMemory() > 2 * limit;
+        if (full)
+            return;
+    }
+    if (written < offered) {
+        // It starts a packet buffer while any memory is left, and always fills the last one.
+        const int64_t memoryPerBuffer = packetBufferBytes + PACKET_BUFFER_OVERHEAD;
+        const int64_t begun = (unsent() + packetBufferBytes - 1) / packetBufferBytes;
+        const int64_t further = (std::max<int64_t>(limit - usedMemory(), 0) + memoryPerBuffer - 1) / memoryPerBuffer;
+        written = std::min(offered, sentUpTo + (begun + further) * packetBufferBytes);
+    }
+    full = written < offered || usedMemory() >= limit;
+}
+
+int64_t SendBuffer::usedMemory() const
+{
     const int64_t packetBuffers =
         static_cast<int64_t>(burstEnds.size()) - joinedBursts + (unsent() + packetBufferBytes - 1) / packetBufferBytes;
-    const int64_t used = written - acknowledgedUpTo + packetBuffers * PACKET_BUFFER_OVERHEAD;
-    // Linux wakes a writer when a third of the buffer is free.
-    full = full || writerPolls ? 3 * used > 2 * limit : used >= limit;
+    return written - acknowledgedUpTo + packetBuffers * PACKET_BUFFER_OVERHEAD;
 }
 
 bool SendBuffer::holdsShortSegment() const

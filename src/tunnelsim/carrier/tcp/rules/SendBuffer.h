@@ -23,6 +23,7 @@ class SendBuffer {
     /// Waiting data lies in packet buffers of up to `packetBufferBytes`, and each sent burst in one.
     SendBuffer(const TcpSettings& settings, int64_t packetBufferBytes);
 
+    /// What a blocking write cannot fit waits in that call, and cannot be sent yet.
     void write(int64_t bytes);
     void close() { closed = true; }
     void setOptions(const WriterOptions& options);
@@ -39,16 +40,19 @@ class SendBuffer {
     int64_t acknowledged() const { return acknowledgedUpTo; }
     int64_t sent() const { return sentUpTo; }
     int64_t unsent() const { return written > sentUpTo ? written - sentUpTo : 0; }
-    bool finIsNext() const { return closed && sentUpTo == written; }
-    bool allAcknowledged() const { return acknowledgedUpTo >= written; }
+    bool finIsNext() const { return closed && sentUpTo == offered; }
+    bool allAcknowledged() const { return acknowledgedUpTo >= offered; }
 
   private:
     void updateFullness();
+    int64_t usedMemory() const;
 
     Nagle nagle;
     BufferAccounting accounting;
     int64_t limit;
     int64_t maxLimit;
+    /// The end of what the writer has handed over, and of what the buffer has taken of that.
+    int64_t offered = 0;
     int64_t written = 0;
     int64_t sentUpTo = 0;
     int64_t acknowledgedUpTo = 0;

@@ -23,16 +23,15 @@ TcpSender::TcpSender(Time now, const TcpSettings& settings, const Handshake& han
                      const ControllerFactory& makeController)
     : settings(settings), mss(handshake.mss), sackEnabled(handshake.sackEnabled),
       sendsBursts(settings.segmentationOffload && handshake.takesBursts), peerWindowEnd(handshake.peerWindow),
-      largestPeerWindow(handshake.peerWindow), buffer(settings, sendsBursts ? LARGEST_BURST_BYTES : mss), rtt(settings),
+      largestPeerWindow(handshake.peerWindow),
+      buffer(settings, sendsBursts ? std::max(LARGEST_BURST_BYTES / mss * mss, mss) : mss), rtt(settings),
       detector(makeDetector(settings.lossDetection, sackEnabled)), recovery(settings.undo),
       controller(makeController({now, mss, settings.initialWindow * mss, handshake.rtt, settings.reduction})),
       lastSentAt(now)
 {
     if (handshake.rtt)
         rtt.onSample(*handshake.rtt, 0, 0);
-    // The smallest buffer is meant for two windows.
-    if (controller->bufferedWindows() > 2)
-        buffer.fit(int64_t{controller->bufferedWindows()} * settings.initialWindow, mss);
+    buffer.fit(int64_t{controller->bufferedWindows()} * settings.initialWindow, mss);
 }
 
 void TcpSender::write(Time now, int64_t bytes, int queuedSegments)
