@@ -14,7 +14,7 @@ MANUAL = (ROOT / "docs/tcp.md").read_text()
 [STEADY] = re.findall(r"```cpp\n(.*?)```", MANUAL, re.DOTALL)
 [LOG] = re.findall(r"```ini\n(cmdenv.*?)```", MANUAL, re.DOTALL)
 SIZE = 300000
-PACED_TIME = SIZE / 125000
+PACED_TIME = (SIZE - 9 * 1448) / 125000  # the first ten segments leave at once
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,35 @@ def test_accepted_connection_takes_its_listeners_controller(times):
 def test_unknown_controller_is_refused_with_the_known_ones(refusal, module):
     message = refusal(f'*.k = 0\n*.{module}.congestionControl = "vegas"')
     assert 'congestionControl = "vegas"' in message
-    assert "must be one of reno" in message
+    assert "must be one of bbr, cubic, reno" in message
+
+
+def test_linux_runs_cubic_and_textbook_tcp_reno(simulate):
+    def time(settings):
+        return simulate(f"*.k = 0\n*.delay = 20ms\n*.lossRate = 0.02\n{settings}").received("transferTime:mean")
+
+    cubic, reno = (f'**.tcp.congestionControl = "{name}"' for name in ("cubic", "reno"))
+    classic = '**.tcp.profile = "classic"\n'
+    assert time("") == time(cubic) != time(reno)
+    assert time(classic) == time(classic + reno) != time(classic + cubic)
+
+
+def test_bbr_collapses_in_two_tunnels_only_with_nagles_rule(simulate):
+    def goodput(nagle):
+        path = "*.k = 2\n*.datarate = 10Mbps\n*.delay = 20ms\n*.client.app[0].payload.size = 2MB\n"
+        settings = f'{path}**.tcp.congestionControl = "bbr"\n**.tunnel[*].nagle = {nagle}'
+        return simulate(settings).received("goodput:mean")
+
+    assert goodput("true") < 3e6 < 6e6 < goodput("false")
+
+
+def test_bbr_treats_a_path_without_delay_like_a_very_short_one(simulate):
+    def loaded_rtt(delay):
+        load = '*.client.numApps = 2\n*.client.app[1].typename = "Pinger"\n*.client.app[0].payload.size = 5MB\n'
+        path = f'*.layers = "dtls"\n*.datarate = 5Mbps\n*.delay = {delay}\n*.lossRate = 0.05\n**.shaped = true\n'
+        return simulate(f'{load}{path}**.tcp.congestionControl = "bbr"').columns["loaded_rtt_ms"]
+
+    assert loaded_rtt("0s") == pytest.approx(loaded_rtt("1us"), rel=0.07)
 
 
 def test_log_tells_of_recoveries_timeouts_and_undoing(simulate):

@@ -99,6 +99,7 @@ def test_each_layer_has_its_own_queue_mtu_and_nagle(experiments):
         ("*.client.app[0].payload.size = -1B", "needs a size, a duration or a sim-time-limit"),
         ("*.client.ppp[0].ppp.mtu = 1400B", "both ends of a cable"),
         ("warmup-period = 1s", "`warmup-period = 1s`"),
+        ('*.layers = "esp"\n**.tcp.typename = "Tcp"', ".tcp.typename"),
         ("*.k = 99", "OMNeT++ cannot set up the network"),
     ],
 )

@@ -168,6 +168,7 @@ def test_sender_keeps_its_own_queue_short(simulate):
     def loaded_rtt(back_pressure):
         run = simulate(f"""
             *.k = 0
+            **.tcp.congestionControl = "reno"
             **.interfaceBackPressure = {back_pressure}
             *.client.numApps = 2
             *.client.app[0].payload.size = 1500000B

@@ -202,6 +202,21 @@ TEST(SendBuffer, ALongBlockingWriteEntersInThirds)
     EXPECT_FALSE(buffer.isWritable());
 }
 
+TEST(SendBuffer, ADistributionsHeadroomNearlyDoublesIt)
+{
+    for (const auto& [headroom, expected] : {std::pair{576, 46080}, {640, 87040}}) {
+        TcpSettings settings;
+        settings.sendBufferAccounting = BufferAccounting::Payload;
+        settings.segmentHeadroom = headroom;
+        SendBuffer buffer(settings, MSS);
+        buffer.fit(20, 1448);
+        buffer.write(expected - 1);
+        EXPECT_TRUE(buffer.isWritable());
+        buffer.write(1);
+        EXPECT_FALSE(buffer.isWritable());
+    }
+}
+
 TEST(SendBuffer, CountingPayloadItTakesAWriteAsSoonAsAByteIsFree)
 {
     TcpSettings settings;

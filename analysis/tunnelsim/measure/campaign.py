@@ -133,7 +133,8 @@ class _RealLinux:
 
 def _code_digest() -> str:
     package = Path(__file__).parent
-    return digest_of(map(file_digest, [*sorted(package.glob("guest/*.py")), package / "columns.py", *SHIM_SOURCES]))
+    on_the_host = [package / name for name in ("boot.py", "kit.py", "columns.py")]
+    return digest_of(map(file_digest, [*sorted(package.glob("guest/*.py")), *on_the_host, *SHIM_SOURCES]))
 
 
 @cache

@@ -41,7 +41,10 @@ class Settings:
     def text(self, name: str) -> str:
         """A string's value."""
         self.accept(name)
-        return unquoted(self.values[self._path_of(name)])
+        if (path := self._path_of(name)) not in self.values:
+            module, _, parameter = path.rpartition(".")
+            raise Refusal(f"`{module}.typename`: the guest has no counterpart of this type, which lacks `{parameter}`")
+        return unquoted(self.values[path])
 
     def flag(self, name: str) -> bool:
         """A switch's value."""

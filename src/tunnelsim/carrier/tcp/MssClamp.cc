@@ -2,6 +2,7 @@
 
 #include <inet/common/packet/Packet.h>
 #include <inet/networklayer/ipv4/Ipv4Header_m.h>
+#include <inet/transportlayer/tcp_common/TcpChecksumInsertionHook.h>
 #include <inet/transportlayer/tcp_common/TcpHeader.h>
 
 namespace tunnelsim {
@@ -23,8 +24,9 @@ ChunkPtr withMssAtMost(const ChunkPtr& ipPacket, int mss)
     for (size_t index = 0; index < changed->getHeaderOptionArraySize(); index++)
         if (auto *option = dynamic_cast<tcp::TcpOptionMaxSegmentSize *>(changed->getHeaderOptionForUpdate(index)))
             option->setMaxSegmentSize(static_cast<uint16_t>(std::min<int>(option->getMaxSegmentSize(), mss)));
-    // A checksum that was computed would be wrong now.
-    changed->setChecksumMode(CHECKSUM_DECLARED_CORRECT);
+    Packet noData;
+    tcp::TcpChecksumInsertionHook::insertChecksum(&Protocol::ipv4, ip->getSrcAddress(), ip->getDestAddress(), changed,
+                                                  &noData);
     Packet packet("SYN", ipPacket);
     packet.replaceDataAt(changed, ip->getChunkLength(), header->getChunkLength());
     return packet.peekData();

@@ -47,6 +47,7 @@ protocol::TcpSettings readTcpProfile(const cComponent& tcp)
                                  {{"memory", BufferAccounting::Memory}, {"payload", BufferAccounting::Payload}});
     profile.maxSendBuffer = intInRange(tcp.par("maxSendBuffer"), 1, 1 << 30);
     profile.minSendBuffer = std::min(intInRange(tcp.par("minSendBuffer"), 1), profile.maxSendBuffer);
+    profile.segmentHeadroom = intInRange(tcp.par("segmentHeadroom"), 0, 65536);
     profile.initialReceiveBuffer = intInRange(tcp.par("initialReceiveBuffer"), protocol::MIN_MSS);
     profile.receiveWindowRamp = tcp.par("receiveWindowRamp");
     return profile;

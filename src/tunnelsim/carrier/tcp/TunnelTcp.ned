@@ -11,15 +11,15 @@ import inet.transportlayer.tcp.Tcp;
 //
 // `profile` sets the defaults of the parameters below; each can be changed on its own.
 //
-// <b>Standards.</b> CUBIC (RFC 9438), Reno (RFC 5681), SACK and D-SACK (RFC 2018, 2883), timestamps and window
-// scaling (RFC 7323), window validation (RFC 2861), path MTU discovery (RFC 1191),
+// <b>Standards.</b> CUBIC (RFC 9438), Reno (RFC 5681), Linux's first BBR, SACK and D-SACK (RFC 2018, 2883),
+// timestamps and window scaling (RFC 7323), window validation (RFC 2861), path MTU discovery (RFC 1191),
 // keep-alive (RFC 1122), ECN (RFC 3168).
 // `linux` adds RACK-TLP (RFC 8985), PRR (RFC 6937) and undo (RFC 3522, 3708, 5682).
 // `classic` recovers by RFC 6675 with the timer of RFC 6298.
 //
 // <b>Deviations.</b> The window counts segments, as on Linux.
 // The FIN is always a segment of its own.
-// There is no urgent data or segmentation offload, and Reno does not pace.
+// There is no urgent data, a link gets no bursts, and Reno and CUBIC do not pace.
 //
 // These parameters of INET's ~Tcp must keep their defaults: tcpAlgorithmClass,
 // limitedTransmitEnabled, increasedIWEnabled, dupthresh, initialSsthresh.
@@ -60,6 +60,7 @@ simple TunnelTcp extends Tcp like ITcp
         int minSendBuffer @unit(B) = default(45KiB); // the buffer follows the congestion window between these limits
         int maxSendBuffer @unit(B) = default(4MiB);
         string sendBufferAccounting @enum("memory", "payload") = default("memory"); // as Linux, which counts its bookkeeping and wakes a writer when a third is free; or as BSD
+        int segmentHeadroom @unit(B) = default(576B); // what the send buffer's budget adds to a segment before rounding up to a power of two. A distribution's kernel has 640B, which nearly doubles the buffer
         int initialReceiveBuffer @unit(B) = default(profile == "linux" ? 80KiB : 65535B); // it grows with the rate of reading, up to advertisedWindow. Linux's 128KiB hold five eighths as much data
         int maxReceiveBuffer @unit(B) = default(profile == "linux" ? 3840KiB : 6MiB); // the default of advertisedWindow, as far as the window's scaling reaches. Linux's 6MiB hold five eighths as much data
         bool receiveWindowRamp = default(profile == "linux"); // offer a larger buffer only bit by bit: two segments more for each that arrives

@@ -23,7 +23,7 @@ import tunnelsim.contract.ISecurity;
 // windows are adjusted by its rule.
 //
 // <b>Deviations.</b> Each side has one algorithm of each kind; if they differ the run stops with an
-// error. There is no compression, shell or keep-alive. A channel's priority, weight and
+// error. There is no compression, shell or keep-alive message. A channel's priority, weight and
 // reliability reach the peer at no cost in bytes. Unreliable data takes no window, since that
 // of a lost message would never come back. A forwarded association's EOF has a byte count,
 // because data on other streams can arrive after it.

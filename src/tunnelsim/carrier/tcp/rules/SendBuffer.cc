@@ -6,12 +6,11 @@ namespace tunnelsim::protocol {
 
 namespace {
 // Linux budgets memory, not payload: a segment and its headers in a power-of-two block, plus a descriptor.
-int64_t memoryPerSegment(int64_t mss)
+int64_t memoryPerSegment(int64_t bytesWithHeadroom)
 {
-    constexpr int64_t HEADROOM = 576;
     constexpr int64_t DESCRIPTOR = 256;
     int64_t block = 1024;
-    while (block < mss + HEADROOM)
+    while (block < bytesWithHeadroom)
         block *= 2;
     return block + DESCRIPTOR;
 }
@@ -19,7 +18,7 @@ int64_t memoryPerSegment(int64_t mss)
 
 SendBuffer::SendBuffer(const TcpSettings& settings, int64_t packetBufferBytes)
     : nagle(settings.nagle), accounting(settings.sendBufferAccounting), limit(settings.minSendBuffer),
-      maxLimit(settings.maxSendBuffer), packetBufferBytes(packetBufferBytes)
+      maxLimit(settings.maxSendBuffer), headroom(settings.segmentHeadroom), packetBufferBytes(packetBufferBytes)
 {
 }
 
@@ -57,7 +56,7 @@ void SendBuffer::onSent(Range range, bool isShort, bool endsBurst)
 
 void SendBuffer::fit(int64_t segments, int64_t mss)
 {
-    limit = std::clamp(memoryPerSegment(mss) * segments, limit, maxLimit);
+    limit = std::clamp(memoryPerSegment(mss + headroom) * segments, limit, maxLimit);
     updateFullness();
 }
 

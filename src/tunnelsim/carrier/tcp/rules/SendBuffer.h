@@ -51,6 +51,7 @@ class SendBuffer {
     BufferAccounting accounting;
     int64_t limit;
     int64_t maxLimit;
+    int64_t headroom;
     /// The end of what the writer has handed over, and of what the buffer has taken of that.
     int64_t offered = 0;
     int64_t written = 0;

@@ -47,6 +47,7 @@ struct TcpSettings {
     BufferAccounting sendBufferAccounting = BufferAccounting::Memory;
     int64_t minSendBuffer = 46080;
     int64_t maxSendBuffer = 4194304;
+    int64_t segmentHeadroom = 576;
     int64_t initialReceiveBuffer = 81920;
     bool receiveWindowRamp = true;
 };
