@@ -8,6 +8,7 @@ import pytest
 from traffic import (
     GATEWAYS,
     PATH,
+    RENO,
     UDP,
     applications,
     call,
@@ -183,7 +184,7 @@ def test_inets_ping_has_a_median(simulate):
 def test_pings_after_a_transfer_are_not_under_load(simulate, pinger):
     def ping(seconds):
         settings = f"*.delay = 10ms\n*.client.numApps = 2\n*.client.app[0].payload.size = 5MB\n{pinger.format(seconds)}"
-        run = simulate(settings)
+        run = simulate(RENO + settings)
         return run.columns["loaded_rtt_ms"], run["client.app[1]", "rtt:median"] * 1e3
 
     (short, _), (long, of_all) = ping(4), ping(20)
@@ -222,7 +223,7 @@ def mirrored(row):
 @pytest.mark.parametrize("gateways", [False, True], ids=["hosts", "gateways"])
 @pytest.mark.parametrize("layers", ["dtls", "tls"])
 def test_a_download_meets_a_routers_queue_as_an_upload_does(columns, layers, gateways):
-    path = f'*.layers = "{layers}"\n*.hasRouter = true\n*.datarate = 50Mbps\n*.delay = 50ms\n'
+    path = f'{RENO}*.layers = "{layers}"\n*.hasRouter = true\n*.datarate = 50Mbps\n*.delay = 50ms\n'
     flows = [transfer(size="10MB", startTime="1s")]
     up, down = (
         columns(path, GATEWAYS if gateways else PATH, gateways=gateways, **{way: flows}) for way in ("up", "down")

@@ -92,7 +92,8 @@ def test_bbr_treats_a_path_without_delay_like_a_very_short_one(simulate):
 
 
 def test_log_tells_of_recoveries_timeouts_and_undoing(simulate):
-    log = simulate(f"{LOG}*.k = 2\n*.delay = 10ms\n*.lossRate = 0.03\n*.outageStart = 1s\n*.outageDuration = 2s").output
+    path = "*.k = 2\n*.delay = 10ms\n*.lossRate = 0.03\n*.outageStart = 1s\n*.outageDuration = 2s\n"
+    log = simulate(f"{LOG}{path}*.client.app[0].payload.size = 600kB").output
     assert "The tunnel is up, with the address 10.2.1.2 and an MTU of 1500 bytes." in log
     assert re.search(r"TCP to \S+:11444: A loss starts fast recovery at byte \d+\. The window is \d+ segments", log)
     assert re.search(r"TCP to \S+:11444: The recovery is complete", log)

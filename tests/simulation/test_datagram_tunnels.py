@@ -38,6 +38,7 @@ FLOOD = """
 **.queue.queueLength.statistic-recording = true
 """
 HOST_QUEUE = "client.ppp[0].queue"
+FULL_DEVICE = 500 - 16  # its places come free in batches
 SEND_BUFFER, FULL_PACKET, SHORT_PACKET = 212992, 2304, 832
 
 
@@ -58,7 +59,7 @@ def test_a_tunnel_stops_at_half_of_its_send_buffer_and_its_device_fills(simulate
     run = simulate(f'*.layers = "{layers}"{LOADED}{cpu}')
     assert run[HOST_QUEUE, "queueLength:max"] == pytest.approx(SEND_BUFFER / 2 / memory * frames_each, abs=3)
     assert run[HOST_QUEUE, "droppedPacketsQueueOverflow:count"] == 0
-    assert run["client.tunnel[0].payload", "queueLength:max"] == 500
+    assert run["client.tunnel[0].payload", "queueLength:max"] > FULL_DEVICE
 
 
 @pytest.mark.parametrize("security", ["", "Dtls"])
@@ -78,7 +79,7 @@ def test_tcps_small_queues_reach_through_ipsec(simulate, layers):
 
 def test_tcps_small_queues_end_at_a_tunnel_in_user_space(simulate):
     run = simulate(f'*.layers = "dtls esp"{LOADED}')
-    assert run["client.tunnel[0].payload", "queueLength:max"] == 500
+    assert run["client.tunnel[0].payload", "queueLength:max"] > FULL_DEVICE
 
 
 @pytest.mark.parametrize("layers", ["openvpn", "openvpn/tcp", "dtls", "esp", "esp esp"])

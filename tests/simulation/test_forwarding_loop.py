@@ -10,7 +10,10 @@ TUNNEL = "client.tunnel[0].payload"
 @pytest.mark.parametrize(("blocks", "delay"), [("true", 2), ("false", 0.01)])
 def test_socat_forwards_nothing_while_half_a_record_has_arrived(simulate, blocks, delay):
     # The second segment of a full packet's record leaves 1.2 ms after the first, and meets an outage of that direction.
-    up, down = messages(UDP, size="1472B", count=1, startTime="1s"), messages(UDP, count=1, startTime="1.1s")
+    up, down = (
+        messages(UDP, size="1472B", count=1, interval="1s", startTime="1s"),
+        messages(UDP, count=1, interval="1s", startTime="1.1s"),
+    )
     outage = "*.link.**.forward.outageStart = 1.001s\n*.link.**.forward.outageDuration = 1.9s\n"
     path = f"*.datarate = 10Mbps\n*.delay = 10ms\n{outage}**.blockingRead = {blocks}\n"
     run = simulate(path + applications([up], [down]), base=PATH)
@@ -29,8 +32,8 @@ def test_a_full_device_takes_packets_again_only_after_a_batch_was_read(simulate,
 
 
 def test_a_shaper_lets_a_frame_out_as_soon_as_it_has_that_frames_size(simulate):
-    full = messages(UDP, size="1472B", count=1, startTime="1s")
-    small = messages(UDP, size="58B", count=1, startTime="1.000001s")
+    full = messages(UDP, size="1472B", count=1, interval="1s", startTime="1s")
+    small = messages(UDP, size="58B", count=1, interval="1s", startTime="1.000001s")
     run = simulate("*.k = 0\n*.datarate = 1Mbps\n**.shaped = true\n" + applications([full, small], k=0), base=PATH)
     assert run["server.app[0].payload", "delay:max"] == 0
     assert run["server.app[1].payload", "delay:max"] == pytest.approx(100 * 8 / 1e6, abs=2e-6)

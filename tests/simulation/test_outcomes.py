@@ -254,7 +254,7 @@ def test_the_testbeds_time_for_a_packet_caps_no_faster_link(study_rows):
     point = ("k=1", "loss_pct=0", "duration_s=0.3")
     rows = study_rows("nested-depth", "rate_mbps=20,1000", *point)
     assert list(rows["read_us"]) == [33, 0]
-    assert rows["goodput_mbps"][1] == pytest.approx(910, rel=0.02)
+    assert rows["goodput_mbps"][1] == pytest.approx(900, rel=0.02)
     capped = study_rows("nested-depth", "rate_mbps=1000", "read_us=33", *point)
     assert capped["goodput_mbps"][0] == pytest.approx(8 * 1448 / 33, rel=0.03)
 

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from traffic import RENO
+
 GATEWAYS = """
 network = tunnelsim.networks.GatewayToGateway
 *.client.numApps = 0
@@ -141,7 +143,7 @@ def test_hosts_behind_gateways_learn_the_tunnels_mtu(simulate):
 
 def test_routers_queue_drops_where_the_hosts_own_pushes_back(simulate):
     def retransmissions(router):
-        run = simulate(f"*.k = 0\n*.hasRouter = {router}\n*.client.app[0].payload.size = 2000000B")
+        run = simulate(f"*.k = 0\n{RENO}*.hasRouter = {router}\n*.client.app[0].payload.size = 2000000B")
         return run["client.app[0].carrier", "retransmissions:count"]
 
     assert retransmissions("false") == 0

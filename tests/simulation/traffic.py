@@ -2,6 +2,9 @@
 
 PATH = "\nnetwork = tunnelsim.networks.HostToHost\n"
 GATEWAYS = "\nnetwork = tunnelsim.networks.GatewayToGateway\n*.numHosts = 1\n"
+RENO = '\n**.tcp.congestionControl = "reno"\n'
+"""Its slow start fills every queue, which CUBIC's does not."""
+
 UDP = {"carrier.typename": '"UdpCarrier"'}
 
 
