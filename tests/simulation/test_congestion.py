@@ -97,7 +97,7 @@ def test_log_tells_of_recoveries_timeouts_and_undoing(simulate):
     assert "The tunnel is up, with the address 10.2.1.2 and an MTU of 1500 bytes." in log
     assert re.search(r"TCP to \S+:11444: A loss starts fast recovery at byte \d+\. The window is \d+ segments", log)
     assert re.search(r"TCP to \S+:11444: The recovery is complete", log)
-    assert re.search(r"TCP to \S+:11444: The retransmission timer expired .* The window is 1 segment,", log)
+    assert re.search(r"TCP to 192\S+: The retransmission timer expired .* The window is 1 segment,", log)
     # Only the outermost layer loses anything.
     assert re.search(r"TCP to 10.1.1.1:11445: Nothing had been lost, so the recovery is undone", log)
 
