@@ -2,7 +2,7 @@
 
 import pytest
 
-from traffic import PATH, UDP, applications, messages
+from traffic import PATH, RENO, UDP, applications, messages
 
 TUNNEL = "client.tunnel[0].payload"
 
@@ -37,3 +37,12 @@ def test_a_shaper_lets_a_frame_out_as_soon_as_it_has_that_frames_size(simulate):
     run = simulate("*.k = 0\n*.datarate = 1Mbps\n**.shaped = true\n" + applications([full, small], k=0), base=PATH)
     assert run["server.app[0].payload", "delay:max"] == 0
     assert run["server.app[1].payload", "delay:max"] == pytest.approx(100 * 8 / 1e6, abs=2e-6)
+
+
+def test_a_short_read_interval_costs_little_goodput(simulate):
+    # A burst of records must still give the program a turn for each, before it sleeps on the last one's first half.
+    def goodput(interval):
+        path = f"{RENO}*.k = 4\n*.delay = 10ms\n*.client.app[0].payload.size = 3MB\n"
+        return simulate(f"{path}**.readInterval = {interval}").received("goodput:mean")
+
+    assert goodput("1us") == pytest.approx(goodput("0s"), rel=0.1)

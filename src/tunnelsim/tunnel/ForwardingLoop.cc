@@ -70,7 +70,7 @@ void ForwardingLoop::scheduleTurn(short priority)
         return;
     const cContextSwitcher context(&module);
     turn->setSchedulingPriority(priority);
-    module.scheduleAt(simTime(), turn);
+    module.scheduleAt(std::max(simTime(), program.busyUntil()), turn);
 }
 
 } // namespace tunnelsim

@@ -19,6 +19,8 @@ class ForwardingLoop {
         /// Whether the device has a packet and the connection has room.
         virtual bool canForward() = 0;
         virtual void forwardOne() = 0;
+        /// The next turn waits for the work of the last one.
+        virtual simtime_t busyUntil() const = 0;
         virtual void deliver(const ChunkPtr& ipPacket) = 0;
     };
 

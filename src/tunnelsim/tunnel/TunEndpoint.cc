@@ -207,22 +207,21 @@ void TunEndpoint::onQueueDrop()
 
 void TunEndpoint::drainQueue()
 {
-    if (loop)
+    if (loop) {
         loop->wake();
-    else
-        while (canForward())
-            forwardOne();
+        return;
+    }
+    while (canForward() && simTime() >= nextReadAt)
+        forwardOne();
+    if (canForward() && !readTimer->isScheduled()) {
+        Enter_Method_Silent();
+        scheduleAt(nextReadAt, readTimer);
+    }
 }
 
 bool TunEndpoint::canForward()
 {
-    if (!up || !txQueue->canPull() || readTimer->isScheduled() || !connection->isWritable())
-        return false;
-    if (simTime() < nextReadAt) {
-        Enter_Method_Silent();
-        scheduleAt(nextReadAt, readTimer);
-    }
-    return !readTimer->isScheduled();
+    return up && txQueue->canPull() && connection->isWritable();
 }
 
 void TunEndpoint::forwardOne()

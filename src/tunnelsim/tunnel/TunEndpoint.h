@@ -52,6 +52,7 @@ class TunEndpoint : public SimpleModule,
     void onQueueReleased() override;
     bool canForward() override;
     void forwardOne() override;
+    simtime_t busyUntil() const override { return nextReadAt; }
     void deliver(const ChunkPtr& ipPacket) override;
 
     int mtu = 0;

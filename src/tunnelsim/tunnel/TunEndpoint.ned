@@ -32,7 +32,7 @@ simple TunEndpoint extends SimpleModule like IPayload
         int queueCapacity = default(500); // packets; the default of the queue's packetCapacity
         int headerSize @unit(B) = default(-1B); // before each packet; 0B is IFF_NO_PI. -1B is socat's 4B, or 0B with OpenVPN and IPsec
         bool blockingRead = default(true); // as socat: while only a part of a TLS record has arrived, the device is not read
-        double readInterval @unit(s) = default(0s); // the least time between two packets read from the device; a faster burst fills the queue. A stand-in for a Cpu
+        double readInterval @unit(s) = default(0s); // the least time between two packets read from the device; a faster burst fills the queue, and the other direction waits too. A stand-in for a Cpu
         string startAfter = default(""); // a client connects when this module is ready; empty is the start of the run
         double startTime @unit(s) = default(0s); // counted from startAfter
         double duration @unit(s) = default(inf s); // close the tunnel when it has been up this long
