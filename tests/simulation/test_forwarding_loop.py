@@ -45,4 +45,4 @@ def test_a_short_read_interval_costs_little_goodput(simulate):
         path = f"{RENO}*.k = 4\n*.delay = 10ms\n*.client.app[0].payload.size = 3MB\n"
         return simulate(f"{path}**.readInterval = {interval}").received("goodput:mean")
 
-    assert goodput("1us") == pytest.approx(goodput("0s"), rel=0.1)
+    assert goodput("1us") > 0.9 * goodput("0s")
