@@ -48,7 +48,7 @@ TEST(Cubic, WindowReturnsToItsPeakOnACubicAndThenProbes)
     flow.loseOne();
     EXPECT_EQ(flow.packets(), 700);
     flow.runFor(4545ms);
-    EXPECT_NEAR(flow.packets(), 1000 - 300 / 8, 5);
+    EXPECT_NEAR(flow.packets(), 1000 - 300.0 / 8, 5);
     flow.runFor(4545ms);
     EXPECT_NEAR(flow.packets(), 1000, 2);
     flow.runFor(9090ms);
