@@ -82,7 +82,7 @@ void TunEndpoint::checkTransport()
     const Service service = transportBelow(this).service();
     isInKernel = service.isInKernel;
     ecnMode = ecnModeParameter(par("ecnMode"), service.ecnMode);
-    if (!isInKernel)
+    if (!isInKernel && !work.takesTime())
         loop.emplace(*this, static_cast<IProgram&>(*this));
     const int64_t usualHeader = service.wantsBarePackets ? 0 : 4;
     headerSize = B(par("headerSize").intValue() == -1 ? usualHeader : intInRange(par("headerSize"), 0, 1024));

@@ -71,7 +71,7 @@ class TunEndpoint : public SimpleModule,
     IConnection *connection = nullptr;
     TunnelEnd *record = nullptr;
     Work work;
-    /// The kernel's tunnels have none, and move each packet at once.
+    /// The kernel's tunnels have none. On a host with a CPU, the process's thread orders the work instead.
     std::optional<ForwardingLoop> loop;
     Milestone milestone;
     cMessage *startTimer = nullptr;
