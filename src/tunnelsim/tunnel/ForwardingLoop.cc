@@ -1,15 +1,11 @@
 #include "tunnelsim/tunnel/ForwardingLoop.h"
 
+#include "tunnelsim/common/EventOrder.h"
+
 namespace tunnelsim {
 
-namespace {
-// Among the events of one instant the kernel's come first. A program then runs until it has to wait, as on one core.
-constexpr short RUNNING_PRIORITY = 1;
-constexpr short WOKEN_PRIORITY = 2;
-} // namespace
-
-ForwardingLoop::ForwardingLoop(cSimpleModule& module, IProgram& program)
-    : module(module), program(program), turn(new cMessage("turn"))
+ForwardingLoop::ForwardingLoop(cSimpleModule& module, IEndpoint& endpoint)
+    : module(module), endpoint(endpoint), turn(new cMessage("turn"))
 {
 }
 
@@ -32,34 +28,34 @@ void ForwardingLoop::onReaderBlocked(bool isBlocked)
 
 void ForwardingLoop::wake()
 {
-    if (!isAsleep && !turn->isScheduled() && program.canForward())
+    if (!isAsleep && !turn->isScheduled() && endpoint.canForward())
         scheduleTurn(WOKEN_PRIORITY);
 }
 
 void ForwardingLoop::stop()
 {
     for (; !received.empty(); received.pop_front())
-        program.deliver(received.front());
+        endpoint.deliver(received.front());
     isMidMessage = isAsleep = false;
     module.cancelEvent(turn);
 }
 
-bool ForwardingLoop::run(const cMessage *message)
+bool ForwardingLoop::run(cMessage *message)
 {
     if (message != turn)
         return false;
     if (!isAsleep)
-        forwardsThisTurn = program.canForward();
+        forwardsThisTurn = endpoint.canForward();
     isAsleep = received.empty() && isMidMessage;
     if (isAsleep)
         return true;
     if (!received.empty()) {
-        program.deliver(received.front());
+        endpoint.deliver(received.front());
         received.pop_front();
     }
     if (forwardsThisTurn)
-        program.forwardOne();
-    if (!received.empty() || isMidMessage || program.canForward())
+        endpoint.forwardOne();
+    if (!received.empty() || isMidMessage || endpoint.canForward())
         scheduleTurn(RUNNING_PRIORITY);
     return true;
 }
@@ -70,7 +66,7 @@ void ForwardingLoop::scheduleTurn(short priority)
         return;
     const cContextSwitcher context(&module);
     turn->setSchedulingPriority(priority);
-    module.scheduleAt(std::max(simTime(), program.busyUntil()), turn);
+    module.scheduleAt(std::max(simTime(), endpoint.busyUntil()), turn);
 }
 
 } // namespace tunnelsim

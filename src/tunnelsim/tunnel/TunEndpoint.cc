@@ -2,6 +2,8 @@
 
 #include "tunnelsim/contract/MssClamp.h"
 #include "tunnelsim/ledger/Ledger.h"
+#include "tunnelsim/tunnel/DirectForwarding.h"
+#include "tunnelsim/tunnel/ForwardingLoop.h"
 #include "tunnelsim/tunnel/TunFrame_m.h"
 
 #include <inet/common/ModuleAccess.h>
@@ -30,7 +32,6 @@ TunEndpoint::~TunEndpoint()
 {
     cancelAndDelete(startTimer);
     cancelAndDelete(stopTimer);
-    cancelAndDelete(readTimer);
 }
 
 void TunEndpoint::initialize(int stage)
@@ -45,7 +46,6 @@ void TunEndpoint::initialize(int stage)
         duration = timeParameter(par("duration"));
         startTimer = new cMessage("start");
         stopTimer = new cMessage("stop");
-        readTimer = new cMessage("read");
         status = "down";
         WATCH(status);
         WATCH(queueLength);
@@ -82,8 +82,10 @@ void TunEndpoint::checkTransport()
     const Service service = transportBelow(this).service();
     isInKernel = service.isInKernel;
     ecnMode = ecnModeParameter(par("ecnMode"), service.ecnMode);
-    if (!isInKernel && !work.takesTime())
-        loop.emplace(*this, static_cast<IProgram&>(*this));
+    if (isInKernel || work.takesTime())
+        forwarding = std::make_unique<DirectForwarding>(*this, static_cast<IEndpoint&>(*this));
+    else
+        forwarding = std::make_unique<ForwardingLoop>(*this, static_cast<IEndpoint&>(*this));
     const int64_t usualHeader = service.wantsBarePackets ? 0 : 4;
     headerSize = B(par("headerSize").intValue() == -1 ? usualHeader : intInRange(par("headerSize"), 0, 1024));
     const int64_t longestMessage = service.maxMessageBytes;
@@ -150,14 +152,12 @@ void TunEndpoint::refuseRoutesAround() const
 
 void TunEndpoint::handleMessage(cMessage *message)
 {
-    if (loop && loop->run(message))
+    if (forwarding->run(message))
         return;
     if (message == startTimer) {
         record->onStarted();
         connection = &transportBelow(this).connect(*this);
     }
-    else if (message == readTimer)
-        drainQueue();
     else {
         EV_INFO << "The tunnel closes, because it has been up for its duration of " << duration << " s.\n";
         close();
@@ -175,26 +175,24 @@ void TunEndpoint::onPacketFromHost(Packet *packet)
         return;
     }
     const bool othersWait = txQueue->canPull();
-    const bool isReadAtOnce = !loop && !othersWait && simTime() >= nextReadAt && connection->isWritable();
     const int lengthBefore = txQueue->length();
     txQueue->push(packet);
-    if (!isReadAtOnce)
-        noteQueueLength();
     // A packet that found the queue full is no news for the reader.
     if (!othersWait || txQueue->length() > lengthBefore)
-        drainQueue();
+        forwarding->wake();
+    noteQueueLength();
 }
 
 void TunEndpoint::onWritable()
 {
-    drainQueue();
+    forwarding->wake();
 }
 
 void TunEndpoint::onQueueReleased()
 {
     Enter_Method_Silent();
     if (up)
-        drainQueue();
+        forwarding->wake();
     else
         discardQueue();
 }
@@ -203,20 +201,6 @@ void TunEndpoint::onQueueDrop()
 {
     record->onQueueDrop();
     emit(QUEUE_DROP_SIGNAL, true);
-}
-
-void TunEndpoint::drainQueue()
-{
-    if (loop) {
-        loop->wake();
-        return;
-    }
-    while (canForward() && simTime() >= nextReadAt)
-        forwardOne();
-    if (canForward() && !readTimer->isScheduled()) {
-        Enter_Method_Silent();
-        scheduleAt(nextReadAt, readTimer);
-    }
 }
 
 bool TunEndpoint::canForward()
@@ -290,16 +274,14 @@ void TunEndpoint::onReceived(const ChunkPtr& data, const Delivery& delivery)
         EV_INFO << "A packet without ECN is dropped, because the packet around it was marked.\n";
         emit(MARK_DROP_SIGNAL, true);
     }
-    else if (loop)
-        loop->onReceived(ipPacket);
     else
-        deliver(ipPacket);
+        forwarding->onReceived(ipPacket);
 }
 
 void TunEndpoint::onReaderBlocked(bool isBlocked)
 {
-    if (loop && up && hasBlockingRead)
-        loop->onReaderBlocked(isBlocked);
+    if (up && hasBlockingRead)
+        forwarding->onReaderBlocked(isBlocked);
 }
 
 void TunEndpoint::deliver(const ChunkPtr& ipPacket)
@@ -385,9 +367,7 @@ void TunEndpoint::takeDown()
     up = false;
     status = "down";
     cancelEvent(stopTimer);
-    cancelEvent(readTimer);
-    if (loop)
-        loop->stop();
+    forwarding->stop();
     discardQueue();
     queueLength = 0;
     emit(QUEUE_LENGTH_SIGNAL, queueLength);

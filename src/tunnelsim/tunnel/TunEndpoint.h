@@ -6,7 +6,7 @@
 #include "tunnelsim/contract/ITransport.h"
 #include "tunnelsim/contract/Work.h"
 #include "tunnelsim/ledger/TunnelEnd.h"
-#include "tunnelsim/tunnel/ForwardingLoop.h"
+#include "tunnelsim/tunnel/IForwarding.h"
 #include "tunnelsim/tunnel/TunDriver.h"
 #include "tunnelsim/tunnel/TunQueue.h"
 
@@ -17,7 +17,7 @@ namespace tunnelsim {
 class TunEndpoint : public SimpleModule,
                     private IConnection::IListener,
                     private TunQueue::IReader,
-                    private ForwardingLoop::IProgram {
+                    private IForwarding::IEndpoint {
   public:
     ~TunEndpoint() override;
 
@@ -31,7 +31,6 @@ class TunEndpoint : public SimpleModule,
     void checkTransport();
     void refuseRoutesAround() const;
     void onPacketFromHost(Packet *packet);
-    void drainQueue();
     void discardQueue();
     void noteQueueLength();
     void forward(Packet& packet);
@@ -50,6 +49,7 @@ class TunEndpoint : public SimpleModule,
     void onClosed(const std::string& failure) override;
     void onQueueDrop() override;
     void onQueueReleased() override;
+    int waitingPackets() const override { return txQueue->length(); }
     bool canForward() override;
     void forwardOne() override;
     simtime_t busyUntil() const override { return nextReadAt; }
@@ -71,12 +71,10 @@ class TunEndpoint : public SimpleModule,
     IConnection *connection = nullptr;
     TunnelEnd *record = nullptr;
     Work work;
-    /// The kernel's tunnels have none. On a host with a CPU, the process's thread orders the work instead.
-    std::optional<ForwardingLoop> loop;
+    std::unique_ptr<IForwarding> forwarding;
     Milestone milestone;
     cMessage *startTimer = nullptr;
     cMessage *stopTimer = nullptr;
-    cMessage *readTimer = nullptr;
     simtime_t nextReadAt;
     bool up = false;
     bool used = false;
