@@ -2,13 +2,16 @@
 
 import pytest
 
+from tunnelsim.common.paths import PROFILES
+
 from traffic import PATH, RENO, UDP, applications, messages
 
 TUNNEL = "client.tunnel[0].payload"
 
 
+@pytest.mark.parametrize("cpu", ["", f"include {PROFILES}/epyc.ini\n"], ids=["no CPU", "CPU"])
 @pytest.mark.parametrize(("blocks", "delay"), [("true", 2), ("false", 0.01)])
-def test_socat_forwards_nothing_while_half_a_record_has_arrived(simulate, blocks, delay):
+def test_socat_forwards_nothing_while_half_a_record_has_arrived(simulate, blocks, delay, cpu):
     # The second segment of a full packet's record leaves 1.2 ms after the first, and meets an outage of that direction.
     up, down = (
         messages(UDP, size="1472B", count=1, interval="1s", startTime="1s"),
@@ -16,7 +19,7 @@ def test_socat_forwards_nothing_while_half_a_record_has_arrived(simulate, blocks
     )
     outage = "*.link.**.forward.outageStart = 1.001s\n*.link.**.forward.outageDuration = 1.9s\n"
     path = f"*.datarate = 10Mbps\n*.delay = 10ms\n{outage}**.blockingRead = {blocks}\n"
-    run = simulate(path + applications([up], [down]), base=PATH)
+    run = simulate(path + applications([up], [down]) + cpu, base=PATH)
     waited = run["client.app[1].payload", "delay:max"]
     assert waited > delay if blocks == "true" else waited < 2 * delay
 
@@ -37,6 +40,15 @@ def test_a_shaper_lets_a_frame_out_as_soon_as_it_has_that_frames_size(simulate):
     run = simulate("*.k = 0\n*.datarate = 1Mbps\n**.shaped = true\n" + applications([full, small], k=0), base=PATH)
     assert run["server.app[0].payload", "delay:max"] == 0
     assert run["server.app[1].payload", "delay:max"] == pytest.approx(100 * 8 / 1e6, abs=2e-6)
+
+
+def test_without_delay_an_ack_is_handled_before_the_hosts_queue_is_refilled(simulate):
+    # The repair of a lost frame then waits behind one segment less.
+    frame_s = 1514 * 8 / 5e6
+    path = f"{RENO}*.k = 0\n*.datarate = 5Mbps\n**.shaped = true\n*.client.app[0].payload.size = 1MB\n"
+    outage = f"*.link.**.forward.outageStart = 0.5s\n*.link.**.forward.outageDuration = {frame_s}s\n"
+    at_once, later = (simulate(f"{path}{outage}*.delay = {us}us").received("longestStall:max") for us in (0, 1))
+    assert later - at_once == pytest.approx(frame_s, rel=0.01)
 
 
 def test_a_short_read_interval_costs_little_goodput(simulate):

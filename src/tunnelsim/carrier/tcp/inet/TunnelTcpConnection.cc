@@ -4,6 +4,7 @@
 #include "tunnelsim/carrier/tcp/inet/TcpOptions.h"
 #include "tunnelsim/common/Clock.h"
 #include "tunnelsim/common/EcnField.h"
+#include "tunnelsim/common/EventOrder.h"
 
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/networklayer/common/FragmentationTag_m.h>
@@ -28,6 +29,7 @@ int64_t payloadBytesOf(const Packet& segment, const tcp::TcpHeader& header)
 TunnelTcpConnection::~TunnelTcpConnection()
 {
     cancelAndDelete(timer);
+    cancelAndDelete(refill);
 }
 
 void TunnelTcpConnection::preDelete(cComponent *root)
@@ -46,6 +48,8 @@ void TunnelTcpConnection::startTransfer()
     ackPolicy = std::make_unique<protocol::AckPolicy>(host().settings(), receiveWindow().initialBytes());
     receiveWindow().startTuning(now, sender->segmentSize(), host().settings().receiveWindowRamp);
     timer = new cMessage("timer");
+    refill = new cMessage("refill");
+    refill->setSchedulingPriority(DEFERRED_KERNEL_PRIORITY);
     state->last_ack_sent = state->rcv_nxt;
     dontFragment = host().par("pathMtuDiscovery");
     countsQueuedSegments = leavesThroughQueue() && host().par("interfaceBackPressure");
@@ -214,11 +218,12 @@ void TunnelTcpConnection::onPathMtu(int mtu)
     transmit();
 }
 
+// Without delay the segment's ACK comes first, and a recovery then starts with one segment less in flight.
 void TunnelTcpConnection::onSegmentLeftHost()
 {
-    if (sender->waitsForInterface()) {
+    if (sender->waitsForInterface() && !refill->isScheduled()) {
         Enter_Method_Silent();
-        transmit();
+        scheduleAt(simTime(), refill);
     }
 }
 
@@ -226,6 +231,10 @@ void TunnelTcpConnection::onSegmentLeftHost()
 
 bool TunnelTcpConnection::processTimer(cMessage *message)
 {
+    if (message == refill) {
+        transmit();
+        return true;
+    }
     if (message != timer)
         return TcpLifecycle::processTimer(message);
     const protocol::Time now = protocolTime();

@@ -67,6 +67,7 @@ class TunnelTcpConnection : public TcpLifecycle, public ITcpStream {
     protocol::MarkEcho markEcho;
     std::optional<protocol::KeepAlive> keepAlive;
     cMessage *timer = nullptr;
+    cMessage *refill = nullptr;
     IUser *user = nullptr;
 
     bool dontFragment = false;
