@@ -111,6 +111,17 @@ TEST(Reno, UnusedWindowDoesNotGrowAndDecays)
     EXPECT_EQ(reno->window(), 10 * PACKET);
 }
 
+TEST(Reno, UnusedWindowStaysWhileAcksArrive)
+{
+    const auto reno = renoAt(100);
+    for (int round = 0; round < 50; round++) {
+        const Time now = round * 100ms;
+        reno->onBurstEnded(senderAt(now, 20, 20 * round, 20 * (round + 1)), {20 * PACKET, false, true});
+        reno->onAck(senderAt(now + 100ms), {20 * PACKET, 0, true, 100ms, std::nullopt});
+    }
+    EXPECT_EQ(reno->window(), 100 * PACKET);
+}
+
 /// Keeps 70% of its window, adds a packet for every five, and ends slow start when the round trip has doubled.
 class Gentle : public LossBasedController {
   public:

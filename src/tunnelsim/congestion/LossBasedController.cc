@@ -23,8 +23,12 @@ void LossBasedController::onAck(const SenderState& sender, const AckReport& ack)
     const int delivered = takeWholePackets(deliveredRemainder);
     if (isReducing && delivered > 0)
         cwnd = reduction.onDelivered(delivered, packetsIn(sender.inFlightBytes), ack.advanced && ack.lostBytes == 0);
-    else if (!isReducing && ack.advanced && isLimiting())
-        grow(sender, delivered);
+    else if (!isReducing && ack.advanced) {
+        // Unlike RFC 2861, Linux takes any progress as proof of the window, so an unused one decays only in silence.
+        validatedAt = sender.now;
+        if (isLimiting())
+            grow(sender, delivered);
+    }
 }
 
 void LossBasedController::grow(const SenderState& sender, int delivered)
@@ -74,6 +78,7 @@ void LossBasedController::onTimeout(const SenderState& sender, bool isNewCongest
     isReducing = false;
     growthCredit = 0;
     cwnd = packetsIn(sender.inFlightBytes) + 1;
+    validatedAt = sender.now;
 }
 
 void LossBasedController::onRecovered(const SenderState& /*sender*/)

@@ -8,7 +8,7 @@
 namespace tunnelsim::protocol {
 
 /// What Reno has in common with controllers such as CUBIC: slow start (RFC 5681), bringing the window down during a
-/// recovery, and undoing that. The window grows only while it is used, and decays while it is not (RFC 2861), because a
+/// recovery, and undoing that. The window grows only while it is used, and decays after a silence (RFC 2861), because a
 /// tunnel's sender is often limited by what the layer above hands it.
 ///
 /// A subclass says how far the window falls and how it grows afterwards. Both are in packets, as in those RFCs.
