@@ -16,7 +16,7 @@ class FramedPpp : public WithShortcuts<Ppp> {
     void handleCanPullPacketChanged(const cGate *gate) override
     {
         Enter_Method_Silent();
-        if (isShaped())
+        if (takesOverShaping())
             sendIfIdle();
         else
             Ppp::handleCanPullPacketChanged(gate);
@@ -52,7 +52,7 @@ class FramedPpp : public WithShortcuts<Ppp> {
     // has its size, and then takes no time to send.
     void processUpperPacket() override
     {
-        if (!isShaped()) {
+        if (!takesOverShaping()) {
             Ppp::processUpperPacket();
             return;
         }
@@ -79,7 +79,7 @@ class FramedPpp : public WithShortcuts<Ppp> {
     }
 
   private:
-    bool isShaped()
+    bool takesOverShaping()
     {
         auto *link = dynamic_cast<IShapeable *>(datarateChannel);
         return link != nullptr && link->handOverShaping();

@@ -4,18 +4,26 @@
 
 namespace tunnelsim::protocol {
 
-/// What Linux on x86-64 counts against a buffer for one IP packet: a descriptor, and a block of one of the allocator's
-/// sizes that holds the packet, room for the link's header, and a trailer.
+/// What Linux on x86-64 keeps about each packet, besides the packet's bytes.
+constexpr int64_t PACKET_DESCRIPTOR_BYTES = 256;
+
+/// The allocator's blocks are powers of two.
+inline int64_t memoryBlockFor(int64_t bytes)
+{
+    int64_t block = 1024;
+    while (block < bytes)
+        block *= 2;
+    return block;
+}
+
+/// What counts against a buffer for one IP packet: a descriptor, and a block that holds the packet, room for the link's
+/// header, and a trailer.
 inline int64_t packetMemory(int64_t packetBytes)
 {
-    constexpr int64_t DESCRIPTOR = 256;
     constexpr int64_t HEADROOM_AND_TRAILER = 31 + 320;
     constexpr int64_t SMALLEST_BLOCK = 576;
     const int64_t needed = packetBytes + HEADROOM_AND_TRAILER;
-    int64_t block = 1024;
-    while (block < needed)
-        block *= 2;
-    return DESCRIPTOR + (needed <= SMALLEST_BLOCK ? SMALLEST_BLOCK : block);
+    return PACKET_DESCRIPTOR_BYTES + (needed <= SMALLEST_BLOCK ? SMALLEST_BLOCK : memoryBlockFor(needed));
 }
 
 /// The same for an IP packet that is cut into fragments for this MTU.

@@ -1,20 +1,10 @@
 #include "tunnelsim/carrier/tcp/rules/SendBuffer.h"
 
+#include "tunnelsim/protocol/PacketMemory.h"
+
 #include <algorithm>
 
 namespace tunnelsim::protocol {
-
-namespace {
-// Linux budgets memory, not payload: a segment and its headers in a power-of-two block, plus a descriptor.
-int64_t memoryPerSegment(int64_t bytesWithHeadroom)
-{
-    constexpr int64_t DESCRIPTOR = 256;
-    int64_t block = 1024;
-    while (block < bytesWithHeadroom)
-        block *= 2;
-    return block + DESCRIPTOR;
-}
-} // namespace
 
 SendBuffer::SendBuffer(const TcpSettings& settings, int64_t packetBufferBytes)
     : nagle(settings.nagle), accounting(settings.sendBufferAccounting), limit(settings.minSendBuffer),
@@ -56,7 +46,8 @@ void SendBuffer::onSent(Range range, bool isShort, bool endsBurst)
 
 void SendBuffer::fit(int64_t segments, int64_t mss)
 {
-    limit = std::clamp(memoryPerSegment(mss + headroom) * segments, limit, maxLimit);
+    // Linux budgets memory, not payload.
+    limit = std::clamp((PACKET_DESCRIPTOR_BYTES + memoryBlockFor(mss + headroom)) * segments, limit, maxLimit);
     updateFullness();
 }
 
