@@ -58,6 +58,22 @@ def test_a_figures_data_is_exported(tmp_path):
     assert "0 & a\\_b & 2 $\\pm$ 13 \\\\\n1 & 50\\% & 5 \\\\\n" in (tmp_path / "f.tex").read_text()
 
 
+@pytest.mark.parametrize(
+    ("values", "cell"),
+    [
+        ([39.3232, 45.7768], r"43 $\pm$ 41"),
+        ([1.2341, 1.2349], r"1.2345 $\pm$ 0.0051"),
+        ([123400, 123500], r"123450 $\pm$ 640"),
+        ([19.1, 19.1], "19.1"),
+        ([0.1 + 0.2, 0.3], "0.3"),
+        ([0, 0], "0"),
+    ],
+)
+def test_a_mean_is_rounded_to_its_interval(tmp_path, values, cell):
+    draw_figures(study(LINES), results({"k": [0, 0], "repetition": [0, 1], "y": values}), tmp_path)
+    assert f"0 & {cell} \\\\\n" in (tmp_path / "f.tex").read_text()
+
+
 def test_a_figure_says_which_of_its_points_are_missing(tmp_path):
     missing = [{"config": "A", "k": "2", "tcp": "linux", "repetition": "0"}]
     runs = results({"k": [0, 1], "tcp": ["linux", "classic"], "y": 1}, missing=missing, failed_runs=["A #2"])

@@ -66,9 +66,11 @@ def export_claims(judgements: list[Judgement], stem: Path) -> None:
 
 
 def _with_interval(mean: float, half_width: float) -> str:
-    if math.isnan(half_width):
+    """The interval gets two digits, and the mean no finer ones. Runs that agree in six digits have no interval."""
+    if not 1e-6 * abs(mean) < half_width < math.inf:
         return format_number(mean)
-    return f"{format_number(mean)} ± {format_number(float(f'{half_width:.2g}'))}"
+    decimals = 1 - int(f"{half_width:.1e}".partition("e")[2])
+    return " ± ".join(f"{round(value, decimals) + 0:.{max(decimals, 0)}f}" for value in (mean, half_width))
 
 
 def _write_latex(path: Path, alignment: str, heading: list[str], rows: list[list[str]]) -> None:
