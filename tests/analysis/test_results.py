@@ -197,7 +197,13 @@ def test_report_of_the_stored_results_has_every_figure_and_needs_no_other_file(t
     assert process.returncode == 0, process.stderr
     page = (tmp_path / "report.html").read_text()
     assert "stored results" in page
-    assert page.count("<img") == sum(len(study.description.figures) for study in built_in_studies())
+    opening, _, studies = page.partition('<h2 id="contents">')
+    assert opening.count("<img") == 5
+    assert studies.count("<img") == sum(len(study.description.figures) for study in built_in_studies())
+    assert "Your studies" not in page
+    assert "<details open" not in page
+    assert set(re.findall(r'href="#([^"]+)"', page)) <= set(re.findall(r' id="([^"]+)"', page))
+    assert page.count("<dd>Concurrent multipath transfer.") == 1
     assert re.findall(r'(?:src|href)="(?!data:|#)', page) == []
     assert page.count("Finding.") == len(built_in_studies())
     totals = page.partition("<th>All claims<")[2].partition("</tr>")[0]
@@ -227,6 +233,8 @@ def test_report_withholds_a_finding_that_the_runs_contradict(tunnelsim, tmp_path
     assert tunnelsim("report", "--out", tmp_path).returncode == 0
     page = (tmp_path / "report.html").read_text()
     assert "Finding." not in page
+    assert 'in doubt, in <a href="#study-vpn-handshakes">' in page
+    assert "<details open" in page
     assert re.search(r'<th>All claims<.*class="count FAILS">1<', page)
 
 

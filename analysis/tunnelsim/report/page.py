@@ -4,30 +4,19 @@ from __future__ import annotations
 
 import base64
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from tunnelsim.report.claims import Judgement, Verdict, check_claims
-from tunnelsim.report.errors import Reality, hold_against_reality
-from tunnelsim.report.exports import export_claims
-from tunnelsim.report.figures import CLAIMS_TABLE, Drawing, draw_figures
+from tunnelsim.report.claims import Verdict
+from tunnelsim.report.glossary import Glossary
+from tunnelsim.report.outline import topics_of
 from tunnelsim.report.scorecard import HEADINGS, by_claim, count_verdicts, score_kinds, worst_points
-from tunnelsim.results.store import Results, load_results, result_folders, study_of
+from tunnelsim.report.section import build_section
+from tunnelsim.results.store import result_folders
 from tunnelsim.results.tables import format_number
 from tunnelsim.study.description import KINDS
-from tunnelsim.study.study import Study
-
-
-@dataclass(frozen=True)
-class _Section:
-    study: Study
-    results: Results
-    drawings: list[Drawing]
-    judgements: list[Judgement]
-    reality: Reality | None
 
 
 def write_report(tables: Path, out: Path, jobs: int = 1) -> Path:
@@ -35,32 +24,25 @@ def write_report(tables: Path, out: Path, jobs: int = 1) -> Path:
     folders = result_folders(tables)
     if min(jobs, len(folders)) > 1:
         with ProcessPoolExecutor(min(jobs, len(folders))) as pool:
-            sections = list(pool.map(_section, folders, repeat(out)))
+            sections = list(pool.map(build_section, folders, repeat(out)))
     else:
-        sections = [_section(folder, out) for folder in folders]
-    environment = Environment(loader=PackageLoader("tunnelsim.report", "."), autoescape=True, undefined=StrictUndefined)
+        sections = [build_section(folder, out) for folder in folders]
+    glossary = Glossary()
+    environment = Environment(loader=PackageLoader("tunnelsim.report"), autoescape=True, undefined=StrictUndefined)
     environment.filters.update(
         inline_svg=_inline_svg,
         number=format_number,
+        prose=glossary.prose,
         by_claim=by_claim,
         worst_points=worst_points,
         count_verdicts=count_verdicts,
         score_kinds=score_kinds,
     )
-    environment.globals.update(HEADINGS=HEADINGS, KINDS=KINDS, Verdict=Verdict)
+    environment.globals.update(HEADINGS=HEADINGS, KINDS=KINDS, Verdict=Verdict, glossary=glossary, stored=tables != out)
     page = out / "report.html"
-    html = environment.get_template("report.html.j2").render(sections=sections, stored=tables != out)
+    html = environment.get_template("page.html.j2").render(topics=topics_of(sections))
     page.write_text(html, encoding="utf-8")
     return page
-
-
-def _section(folder: Path, out: Path) -> _Section:
-    results = load_results(folder)
-    study = study_of(results.manifest)
-    drawings = draw_figures(study, results, out / folder.name / "figures")
-    judgements = check_claims(study, results)
-    export_claims(judgements, out / folder.name / "figures" / CLAIMS_TABLE)
-    return _Section(study, results, drawings, judgements, hold_against_reality(study, results))
 
 
 def _inline_svg(stem: Path) -> str:
