@@ -2,9 +2,8 @@
 
 import pytest
 
-from tunnelsim.common.paths import PROFILES
-
 from traffic import PATH, RENO, UDP, applications, messages
+from tunnelsim.common.paths import PROFILES
 
 TUNNEL = "client.tunnel[0].payload"
 

@@ -18,7 +18,7 @@ _NAME = (
 )
 _READER = r"\b(?:xmldoc|read(?:File|XML|(?:Extended)?(?:CSV|JSON)))\s*\("
 _EVALUATOR = r"\b(?:eval|pyeval|pycode|parseExtended(?:CSV|JSON))\s*\("
-_FILE_PARAMETER = re.compile(r"(?:file|\w+File)(?:s|[nN]ames?|Path)?")
+_FILE_PARAMETER = re.compile(r"(?:file|\w+File)(?:s|[nN]ames?|Path)?|trace")
 _ASSIGNMENT = re.compile(rf"\b(\w+)\s*(?:@\w+(?:\([^)]*\))?\s*)*=(?!=)((?:{STRING}|[^;\"'])*)")
 _REFERENCE_IN_DATA = re.compile(
     rf"{_READER}|{_EVALUATOR}|<!ENTITY|<!DOCTYPE[^>]*\b(?:SYSTEM|PUBLIC)\b|/XInclude\b".encode()

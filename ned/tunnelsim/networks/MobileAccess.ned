@@ -1,5 +1,6 @@
 package tunnelsim.networks;
 
+import inet.common.scenario.ScenarioManager;
 import inet.networklayer.configurator.ipv4.Ipv4NetworkConfigurator;
 import tunnelsim.nodes.Host;
 import tunnelsim.nodes.Link;
@@ -25,8 +26,10 @@ network MobileAccess
         int numHosts = default(0); // behind each end, if k > 0
         double delay @unit(s) = default(0s); // of `link` and `detour`, one way
         double lossRate = default(0); // of their frames in each direction, 0 to 1, from the start of the run
+        double lossBurst = default(1); // the mean number of frames that are lost in a row; with 1 each loss is independent
         double outageStart @unit(s) = default(0s); // of `link`, counted from the start of the run
         double outageDuration @unit(s) = default(0s);
+        bool hasScenario = default(false); // INET's ScenarioManager, which runs `scenario.script`
         int pathMtu @unit(B) = default(1500B); // of `link`, towards the server
         int reversePathMtu @unit(B) = default(pathMtu);
         int detourMtu @unit(B) = default(1500B);
@@ -112,6 +115,7 @@ network MobileAccess
             datarate = default(max(max(1Gbps, parent.cable.datarate), max(parent.wlan.datarate, parent.cellular.datarate)));
             delay = default(parent.delay);
             lossRate = default(parent.lossRate);
+            lossBurst = default(parent.lossBurst);
             outageStart = default(parent.outageStart);
             outageDuration = default(parent.outageDuration);
             dropsFragments = default(parent.dropsFragments);
@@ -121,6 +125,7 @@ network MobileAccess
             datarate = default(max(max(1Gbps, parent.cable.datarate), max(parent.wlan.datarate, parent.cellular.datarate)));
             delay = default(parent.delay);
             lossRate = default(parent.lossRate);
+            lossBurst = default(parent.lossBurst);
             dropsFragments = default(parent.dropsFragments);
             @display("p=630,330");
         }
@@ -165,6 +170,9 @@ network MobileAccess
         victimMeter: DtlsVictim if hasAdversary {
             ipv4Module = "victim.ipv4.ip";
             @display("p=680,430;is=s");
+        }
+        scenario: ScenarioManager if hasScenario {
+            @display("p=160,440;is=s");
         }
     connections:
         client.pppg++ <--> cable.a;

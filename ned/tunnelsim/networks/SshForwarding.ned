@@ -1,5 +1,6 @@
 package tunnelsim.networks;
 
+import inet.common.scenario.ScenarioManager;
 import inet.networklayer.configurator.ipv4.Ipv4NetworkConfigurator;
 import tunnelsim.nodes.Link;
 import tunnelsim.nodes.SshHost;
@@ -22,8 +23,10 @@ network SshForwarding
         double datarate @unit(bps) = default(100Mbps); // of each link
         double delay @unit(s) = default(0s); // one way
         double lossRate = default(0); // of frames in each direction, 0 to 1, once the session is up
+        double lossBurst = default(1); // the mean number of frames that are lost in a row; with 1 each loss is independent
         double outageStart @unit(s) = default(0s); // of the first link, counted from when the session is up
         double outageDuration @unit(s) = default(0s);
+        bool hasScenario = default(false); // INET's ScenarioManager, which runs `scenario.script`
         int sendBuffer @unit(B) = default(256KiB); // of the session, and of every TCP connection, so that the carriers compare
         int receiveBuffer @unit(B) = default(256KiB); // of every connection and association
 
@@ -72,10 +75,14 @@ network SshForwarding
             datarate = default(parent.datarate);
             delay = default(parent.delay);
             lossRate = default(parent.lossRate);
+            lossBurst = default(parent.lossBurst);
             outageStart = default(parent.outageStart);
             outageDuration = default(index == 0 ? parent.outageDuration : 0s);
             startAfter = default("client.ssh");
             @display("p=450,90,column,100");
+        }
+        scenario: ScenarioManager if hasScenario {
+            @display("p=180,50;is=s");
         }
     connections:
         for i=0..numLinks-1 {

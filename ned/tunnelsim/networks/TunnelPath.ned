@@ -1,5 +1,6 @@
 package tunnelsim.networks;
 
+import inet.common.scenario.ScenarioManager;
 import inet.networklayer.configurator.ipv4.Ipv4NetworkConfigurator;
 import tunnelsim.carrier.sctp.SctpAdversary;
 import tunnelsim.nodes.Link;
@@ -23,8 +24,10 @@ module TunnelPath
         double datarate @unit(bps) = default(20Mbps);
         double delay @unit(s) = default(0s); // one way
         double lossRate = default(0); // of frames in each direction, 0 to 1, once the tunnels are up
+        double lossBurst = default(1); // the mean number of frames that are lost in a row; with 1 each loss is independent
         double outageStart @unit(s) = default(0s); // counted from when the tunnels are up
         double outageDuration @unit(s) = default(0s);
+        bool hasScenario = default(false); // INET's ScenarioManager, which runs `scenario.script`
         bool dropsFragments = default(false); // a firewall on the link passes no IP fragment
         bool hasRouter = default(hasSctpAdversary);
         bool hasEavesdropper = default(false); // at `router`, or without one where the link reaches the server
@@ -88,11 +91,15 @@ module TunnelPath
             datarate = default(parent.datarate);
             delay = default(parent.delay);
             lossRate = default(parent.lossRate);
+            lossBurst = default(parent.lossBurst);
             outageStart = default(parent.outageStart);
             outageDuration = default(parent.outageDuration);
             dropsFragments = default(parent.dropsFragments);
             startAfter = default(parent.tunnelsUp);
             @display("p=500,160");
+        }
+        scenario: ScenarioManager if hasScenario {
+            @display("p=160,430;is=s");
         }
     connections:
         client.pppg++ <--> link.a if !hasRouter;

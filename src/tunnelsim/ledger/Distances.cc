@@ -1,5 +1,7 @@
 #include "tunnelsim/ledger/Distances.h"
 
+#include "tunnelsim/ledger/IVaryingDelay.h"
+
 #include <inet/common/ModuleAccess.h>
 
 namespace tunnelsim {
@@ -8,9 +10,13 @@ namespace {
 simtime_t delayOf(cTopology::LinkOut& link)
 {
     simtime_t delay;
-    for (const cGate *gate = link.getLocalGate(); gate != link.getRemoteGate(); gate = gate->getNextGate())
-        if (const cChannel *channel = gate->getChannel(); channel != nullptr && channel->hasPar("delay"))
+    for (const cGate *gate = link.getLocalGate(); gate != link.getRemoteGate(); gate = gate->getNextGate()) {
+        const cChannel *channel = gate->getChannel();
+        if (const auto *varying = dynamic_cast<const IVaryingDelay *>(channel))
+            delay += varying->leastDelay();
+        else if (channel != nullptr && channel->hasPar("delay"))
             delay += channel->par("delay").doubleValue();
+    }
     return delay;
 }
 } // namespace

@@ -3,7 +3,8 @@ package tunnelsim.net;
 //
 // One direction of a link with random loss and one outage. A lost frame takes its time on
 // the wire and is discarded by the receiver. An outage is silent: the interfaces stay up,
-// and the hosts learn of it only from what does not arrive.
+// and the hosts learn of it only from what does not arrive. In a ~Link, its rate, delay and loss
+// can follow the trace of a ~LinkDirection.
 //
 channel LossyLink extends ned.DatarateChannel
 {
@@ -11,6 +12,7 @@ channel LossyLink extends ned.DatarateChannel
         @class(LossyLink);
         string startAfter = default(""); // loss, outageStart and the statistics count from when this module is ready; empty is the start of the run
         double lossRate @mutable = default(0); // the probability of losing a frame, 0 to 1
+        double lossBurst @mutable = default(1); // the mean number of frames that are lost in a row, at the same lossRate; with 1 each loss is independent
         double jitter @unit(s) = default(0s); // each frame takes up to this much longer, uniformly, but overtakes none
         double outageStart @unit(s) = default(0s);
         double outageDuration @unit(s) = default(0s); // every frame that starts in this time is lost
