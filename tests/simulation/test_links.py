@@ -75,6 +75,16 @@ def test_a_scenario_changes_a_link(simulate, module):
     assert run.received("bytesRead:count") == pytest.approx((2 * 8e6 + 2 * 2e6) / 8 / 1514, abs=5)
 
 
+def test_a_delay_that_comes_after_a_transfer_changes_none_of_its_columns(simulate, traced):
+    steady = BARE + "*.delay = 300ms\n*.client.app[0].payload.size = 100kB\n"
+    change = "<set-param t='2.5' module='link' par='delay' value='0s'/>"
+    scenario = f'*.hasScenario = true\n*.scenario.script = xml("<scenario>{change}</scenario>")\n'
+    trace = traced("time_s,delay_ms\n0,300\n100,10\n", "*.link.*.trace")
+    expected = simulate(steady).columns["goodput_mbps"]
+    assert simulate(steady + scenario).columns["goodput_mbps"] == expected
+    assert simulate(trace + steady.removeprefix(BARE)).columns["goodput_mbps"] == pytest.approx(expected)
+
+
 def test_a_direction_has_its_own_settings(simulate):
     run = simulate(f"{BARE}*.link.forward.delay = 30ms\n*.link.forward.datarate = 80kbps\n{PROBES}", base=PATH)
     assert run.received("delay:max") == pytest.approx(0.04)

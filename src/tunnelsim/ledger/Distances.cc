@@ -7,13 +7,13 @@
 namespace tunnelsim {
 
 namespace {
-simtime_t delayOf(cTopology::LinkOut& link)
+simtime_t delayOf(cTopology::LinkOut& link, simtime_t time)
 {
     simtime_t delay;
     for (const cGate *gate = link.getLocalGate(); gate != link.getRemoteGate(); gate = gate->getNextGate()) {
         const cChannel *channel = gate->getChannel();
         if (const auto *varying = dynamic_cast<const IVaryingDelay *>(channel))
-            delay += varying->leastDelay();
+            delay += varying->delayAt(time);
         else if (channel != nullptr && channel->hasPar("delay"))
             delay += channel->par("delay").doubleValue();
     }
@@ -29,23 +29,26 @@ cTopology::Node *Distances::nodeOf(const cModule& module)
         for (int node = 0; node < topology.getNumNodes(); node++)
             for (int index = 0; index < topology.getNode(node)->getNumOutLinks(); index++) {
                 cTopology::LinkOut *link = topology.getNode(node)->getLinkOut(index);
-                link->setWeight(delayOf(*link).dbl() + LEAST_WEIGHT);
+                link->setWeight(delayOf(*link, SIMTIME_ZERO).dbl() + LEAST_WEIGHT);
             }
     }
     return topology.getNodeFor(getContainingNode(&module));
 }
 
-simtime_t Distances::delay(const cModule& from, const cModule& to)
+simtime_t Distances::delay(const cModule& from, const cModule& to, simtime_t time)
 {
     cTopology::Node *source = nodeOf(from);
     cTopology::Node *target = nodeOf(to);
-    const auto [entry, isNew] = delays.try_emplace({source, target});
+    const auto [entry, isNew] = paths.try_emplace({source, target});
     if (isNew) {
         topology.calculateWeightedSingleShortestPathsTo(target);
         for (cTopology::Node *node = source; node->getNumPaths() > 0; node = node->getPath(0)->getRemoteNode())
-            entry->second += delayOf(*node->getPath(0));
+            entry->second.push_back(node->getPath(0));
     }
-    return entry->second;
+    simtime_t sum;
+    for (cTopology::LinkOut *link : entry->second)
+        sum += delayOf(*link, time);
+    return sum;
 }
 
 double Distances::hops(const cModule& from, const cModule& to)

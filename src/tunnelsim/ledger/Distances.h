@@ -9,8 +9,8 @@ namespace tunnelsim {
 /// How far apart the nodes of two modules are, by the shortest way over the network's wires.
 class Distances {
   public:
-    /// No packet can be faster. It is 0 where no wire joins them.
-    simtime_t delay(const cModule& from, const cModule& to);
+    /// No packet that left at that time can be faster. It is 0 where no wire joins them.
+    simtime_t delay(const cModule& from, const cModule& to, simtime_t time);
     /// Infinite where no wire joins them.
     double hops(const cModule& from, const cModule& to);
 
@@ -18,7 +18,7 @@ class Distances {
     cTopology::Node *nodeOf(const cModule& module);
 
     cTopology topology;
-    std::map<std::pair<cTopology::Node *, cTopology::Node *>, simtime_t> delays;
+    std::map<std::pair<cTopology::Node *, cTopology::Node *>, std::vector<cTopology::LinkOut *>> paths;
 };
 
 } // namespace tunnelsim

@@ -96,9 +96,9 @@ bool Flow::isOver() const
     return Load::isOver() || isComplete || stoppedAt || (isAllWritten && (!isReliable || bytesRead >= bytesWritten));
 }
 
-simtime_t Flow::propagationDelay() const
+simtime_t Flow::earliestArrival(simtime_t sentAt) const
 {
-    return receiver != nullptr ? ledger.distances.delay(module, *receiver) : SIMTIME_ZERO;
+    return sentAt + (receiver != nullptr ? ledger.distances.delay(module, *receiver, sentAt) : SIMTIME_ZERO);
 }
 
 simtime_t Flow::naturalEnd() const
@@ -109,7 +109,7 @@ simtime_t Flow::naturalEnd() const
         return stoppedAt.value_or(simTime());
     if (kind != Kind::Paced)
         return lastReadAt;
-    return std::min(std::max(lastReadAt, messages.scheduleEnd() + propagationDelay()), simTime());
+    return std::min(std::max(lastReadAt, earliestArrival(messages.scheduleEnd())), simTime());
 }
 
 std::optional<Flow::Span> Flow::span() const
@@ -120,7 +120,7 @@ std::optional<Flow::Span> Flow::span() const
     simtime_t from = receiver != nullptr ? windowStart : *startedAt;
     // A loss can hold the opening back together with the first data, which then seems to have come in no time.
     if (receiver != nullptr && !hasWarmup && until != windowEnd)
-        from = std::min(from, firstWriteAt + propagationDelay());
+        from = std::min(from, earliestArrival(firstWriteAt));
     from = std::max(from, warmupEnd());
     return until > from ? std::optional(Span{from, until}) : std::nullopt;
 }

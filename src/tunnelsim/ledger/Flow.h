@@ -84,7 +84,7 @@ class Flow : public Load {
 
   private:
     simtime_t warmupEnd() const;
-    simtime_t propagationDelay() const;
+    simtime_t earliestArrival(simtime_t sentAt) const;
     simtime_t naturalEnd() const;
 
     bool isAllWritten = false;

@@ -53,7 +53,7 @@ void LossyLink::handleParameterChange(const char *name)
 
 void LossyLink::readParameters()
 {
-    timeParameter(par("delay"));
+    delays[simTime()] = timeParameter(par("delay"));
     doubleInRange(par("datarate"), 1, 1e15);
     lossRate = doubleInRange(par("lossRate"), 0, 1);
     lossBurst = doubleInRange(par("lossBurst"), 1, 1e9);
@@ -80,9 +80,10 @@ void LossyLink::loadTrace()
     trace = parseParameter(name, [&](const std::string& /*name*/) { return protocol::readTrace(file); });
 }
 
-simtime_t LossyLink::leastDelay() const
+simtime_t LossyLink::delayAt(simtime_t time) const
 {
-    return trace.delaySeconds ? simtime_t(trace.delaySeconds->least(getDelay().dbl())) : getDelay();
+    const simtime_t own = std::prev(delays.upper_bound(std::max(time, SIMTIME_ZERO)))->second;
+    return trace.delaySeconds ? simtime_t(trace.delaySeconds->at(toDuration(time), own.dbl())) : own;
 }
 
 cChannel::Result LossyLink::processMessage(cMessage *message, const SendOptions& options, simtime_t time)
@@ -118,7 +119,7 @@ SendOptions LossyLink::withDuration(SendOptions options, const cPacket& frame, s
 void LossyLink::setDelayOfFrame(Result& result, simtime_t time)
 {
     if (trace.delaySeconds)
-        result.delay = trace.delaySeconds->at(toDuration(time + result.duration), getDelay().dbl());
+        result.delay = delayAt(time + result.duration);
     if (jitter > 0)
         result.delay = std::max(result.delay + uniform(SIMTIME_ZERO, jitter), freeAt - time);
     // Frames bunch up when the delay falls. If they kept their distance, a busy link would keep its longest delay.

@@ -8,12 +8,14 @@
 #include "tunnelsim/net/rules/FrameLoss.h"
 #include "tunnelsim/net/rules/LinkTrace.h"
 
+#include <map>
+
 namespace tunnelsim {
 
 class LossyLink : public cDatarateChannel, public ShownUse, public IShapeable, public IVaryingDelay {
   public:
     bool handOverShaping() override { return isShapedBySender = isShaped(); }
-    simtime_t leastDelay() const override;
+    simtime_t delayAt(simtime_t time) const override;
     bool isDown() const { return down || (started && isInOutage(simTime())); }
     Result processMessage(cMessage *message, const SendOptions& options, simtime_t time) override;
 
@@ -33,6 +35,8 @@ class LossyLink : public cDatarateChannel, public ShownUse, public IShapeable, p
     bool isInOutage(simtime_t time) const;
 
     protocol::LinkTrace trace;
+    /// The values that the parameter has had, by the time from which they held.
+    std::map<simtime_t, simtime_t> delays;
     protocol::FrameLoss loss;
     double lossBurst = 1;
     bool down = false;

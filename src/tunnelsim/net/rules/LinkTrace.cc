@@ -18,14 +18,6 @@ double Steps::at(Time time, double before) const
     return next == steps.begin() ? before : std::prev(next)->value;
 }
 
-double Steps::least(double before) const
-{
-    double result = at(Time{}, before);
-    for (const Step& step : steps)
-        result = std::min(result, step.value);
-    return result;
-}
-
 Time Steps::whenSummed(Time start, double amount, double before) const
 {
     for (Time time = start;;) {

@@ -21,7 +21,6 @@ class Steps {
 
     /// `before` holds until the first step of each period.
     double at(Time time, double before) const;
-    double least(double before) const;
     /// When the value, as a rate per second, has added up to `amount`. It must be above 0 at some time.
     Time whenSummed(Time start, double amount, double before) const;
 

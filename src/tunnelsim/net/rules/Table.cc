@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <regex>
 #include <sstream>
 #include <stdexcept>
 
@@ -15,18 +16,24 @@ std::string trimmed(const std::string& text, const char *blanks = " \t")
     return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(blanks) + 1 - first);
 }
 
-std::vector<std::string> cellsOf(const std::string& text, char separator)
+// Nothing if a quotation does not end.
+std::optional<std::vector<std::string>> cellsOf(const std::string& text, char separator)
 {
     std::vector<std::string> cells(1);
     bool isQuoted = false;
+    char previous = 0;
     for (const char character : text) {
-        if (character == '"')
+        // Elsewhere in a cell, it may be the sign for inches.
+        if (character == '"' && (isQuoted || trimmed(cells.back()).empty() || previous == '"'))
             isQuoted = !isQuoted;
         else if (character == separator && !isQuoted)
             cells.emplace_back();
         else
             cells.back() += character;
+        previous = character;
     }
+    if (isQuoted)
+        return std::nullopt;
     std::transform(cells.begin(), cells.end(), cells.begin(), [](const std::string& cell) { return trimmed(cell); });
     while (!cells.empty() && cells.back().empty())
         cells.pop_back();
@@ -34,6 +41,11 @@ std::vector<std::string> cellsOf(const std::string& text, char separator)
 }
 
 } // namespace
+
+bool TextLine::isComment() const
+{
+    return text[0] == '#' && !std::regex_search(text, std::regex("^#(N/A|NV|[A-Z/0]+[!?])"));
+}
 
 void TextLine::refuse(const std::string& predicate) const
 {
@@ -52,7 +64,7 @@ std::vector<TextLine> readLines(std::istream& file)
         const size_t end = std::min(all.find_first_of("\r\n", start), all.size());
         // A tab at the start is an empty cell.
         const std::string text = trimmed(all.substr(start, end - start), " ");
-        if (!trimmed(text).empty() && text[0] != '#')
+        if (!trimmed(text).empty())
             lines.push_back({number, text.substr(0, text.find_last_not_of(" \t") + 1)});
         start = end + (all.compare(end, 2, "\r\n") == 0 ? 2 : 1);
     }
@@ -62,10 +74,10 @@ std::vector<TextLine> readLines(std::istream& file)
 std::optional<Table> Table::under(const std::string& column, const std::vector<TextLine>& lines)
 {
     for (auto line = lines.begin(); line != lines.end(); ++line) {
-        std::string text = line->text;
+        std::string text = line->text.substr(line->isComment() ? 1 : 0);
         std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
         for (const char separator : {',', ';', '\t'}) {
-            const std::vector<std::string> names = cellsOf(text, separator);
+            const std::vector<std::string> names = cellsOf(text, separator).value_or(std::vector<std::string>{});
             if (std::find(names.begin(), names.end(), column) == names.end())
                 continue;
             Table table({*line, names}, separator);
@@ -85,12 +97,20 @@ Table::Table(Row head, char separator) : head(std::move(head)), separator(separa
 
 void Table::add(const TextLine& line)
 {
-    std::vector<std::string> cells = cellsOf(line.text, separator);
+    if (line.isComment())
+        return;
+    std::optional<std::vector<std::string>> split = cellsOf(line.text, separator);
+    if (!split)
+        line.refuse("has a quotation that does not end");
+    std::vector<std::string> cells = std::move(*split);
     if (cells.size() > names().size())
         line.refuse("has " + std::to_string(cells.size()) + " cells, and the heading has " +
                     std::to_string(names().size()));
     if (cells.empty())
         return;
+    static const std::regex decimalComma(R"(\d+,\d+ ?%?)");
+    for (const std::string& cell : cells)
+        hasDecimalCommas = hasDecimalCommas || std::regex_match(cell, decimalComma);
     cells.resize(names().size());
     body.push_back({line, std::move(cells)});
 }
@@ -109,12 +129,14 @@ std::optional<double> Table::number(const Row& row, const std::string& column, d
         return std::nullopt;
     const bool isPercentage = cell.back() == '%' && column.find("_pct") != std::string::npos;
     std::string digits = trimmed(cell.substr(0, cell.size() - (isPercentage ? 1 : 0)));
-    if (const size_t comma = digits.find(','); comma != std::string::npos) {
-        // Semicolons go with decimal commas. Without them, 1,500 may be one and a half or fifteen hundred.
-        if (separator != ';' && digits.size() - comma == 4 && digits[0] != '0')
-            row.line.refuse("has " + column + " = \"" + cell + "\". Write it with a decimal point, or with no comma");
-        digits[comma] = '.';
-    }
+    // Semicolons go with decimal commas. The other sign may as well set thousands apart.
+    static const std::regex groupedByPoint(R"([1-9]\d{0,2}\.\d{3})");
+    static const std::regex groupedByComma(R"([1-9]\d{0,2},\d{3})");
+    if (separator == ';' ? hasDecimalCommas && std::regex_match(digits, groupedByPoint)
+                         : std::regex_match(digits, groupedByComma))
+        row.line.refuse("has " + column + " = \"" + cell +
+                        "\", which may be a fraction or thousands. Write it with two decimals, or none");
+    std::replace(digits.begin(), digits.end(), ',', '.');
     std::istringstream stream(digits);
     stream.imbue(std::locale::classic());
     double value = 0;

@@ -11,11 +11,13 @@ struct TextLine {
     int number;
     std::string text;
 
+    /// It starts with #, and not with a spreadsheet's error such as #N/A.
+    bool isComment() const;
     /// Throws std::invalid_argument with a sentence that starts with the line.
     [[noreturn]] void refuse(const std::string& predicate) const;
 };
 
-/// Those of a UTF-8 file that are neither blank nor a comment, without the spaces around them.
+/// Those of a UTF-8 file that are not blank, without the spaces around them.
 std::vector<TextLine> readLines(std::istream& file);
 
 /// Numbers in named columns, as a spreadsheet saves them: between commas, semicolons or tabs.
@@ -26,7 +28,7 @@ class Table {
         std::vector<std::string> cells;
     };
 
-    /// Its heading is the first line that has this column. Lines above that are a title.
+    /// Its heading is the first line that has this column, even after a #. Lines above that are a title.
     static std::optional<Table> under(const std::string& column, const std::vector<TextLine>& lines);
 
     const TextLine& heading() const { return head.line; }
@@ -43,6 +45,7 @@ class Table {
 
     Row head;
     char separator;
+    bool hasDecimalCommas = false;
     std::vector<Row> body;
 };
 

@@ -3,6 +3,8 @@
 #include "tunnelsim/net/rules/Table.h"
 
 #include <algorithm>
+#include <functional>
+#include <regex>
 
 namespace tunnelsim::protocol {
 
@@ -12,14 +14,17 @@ constexpr double LATEST_SECONDS = 1e6;
 
 struct Column {
     const char *name;
+    /// Matches the other names under which people give it.
+    const char *nearMisses;
     double most;
     double scale;
     std::optional<Steps> LinkTrace::*steps;
 };
 
-constexpr Column COLUMNS[] = {{"rate_mbps", 1e9, 1e6, &LinkTrace::bitsPerSecond},
-                              {"delay_ms", 1e6, 1e-3, &LinkTrace::delaySeconds},
-                              {"loss_pct", 100, 1e-2, &LinkTrace::lossRate}};
+constexpr Column COLUMNS[] = {
+    {"rate_mbps", "^rate|bps|bit|bandwidth|throughput|capacity", 1e9, 1e6, &LinkTrace::bitsPerSecond},
+    {"delay_ms", "delay|latency|rtt|owd", 1e6, 1e-3, &LinkTrace::delaySeconds},
+    {"loss_pct", "loss|plr", 100, 1e-2, &LinkTrace::lossRate}};
 
 Time timeAfter(double seconds)
 {
@@ -48,11 +53,10 @@ LinkTrace fromMilliseconds(const std::vector<TextLine>& lines)
 void refuseNearMisses(const Table& table)
 {
     for (const std::string& name : table.names())
-        for (const Column& column : COLUMNS) {
-            const std::string wanted = column.name;
-            if (name.rfind(wanted.substr(0, wanted.find('_')), 0) == 0 && !table.has(wanted))
-                table.heading().refuse("has the column " + name + ", which must be " + wanted + " and in that unit");
-        }
+        for (const Column& column : COLUMNS)
+            if (!table.has(column.name) && std::regex_search(name, std::regex(column.nearMisses)))
+                table.heading().refuse("has the column " + name + ". Give it as " + column.name +
+                                       " and in that unit, or delete it");
 }
 
 std::vector<Time> timesOf(const Table& table)
@@ -62,6 +66,10 @@ std::vector<Time> timesOf(const Table& table)
         const std::optional<double> seconds = table.number(row, "time_s", LATEST_SECONDS);
         if (!seconds)
             row.line.refuse("has no time_s");
+        // A log's first row stands for the time before it, and a list of changes for the time after it.
+        if (times.empty() && *seconds > 0)
+            row.line.refuse(
+                "is the first row, so its time_s must be 0. Subtract its time from all, or add a row for 0");
         if (!times.empty() && timeAfter(*seconds) <= times.back())
             row.line.refuse("has a time_s that is not after that of the row before it");
         times.push_back(timeAfter(*seconds));
@@ -70,15 +78,9 @@ std::vector<Time> timesOf(const Table& table)
 }
 
 // The last row lasts as long as the one before it, as in a series of samples. A single row lasts.
-Duration periodOf(const Table& table, const std::vector<Time>& times)
+Duration periodOf(const std::vector<Time>& times)
 {
-    if (times.size() == 1)
-        return timeAfter(100 * LATEST_SECONDS);
-    const Duration period = 2 * times.back() - times[times.size() - 2];
-    if (times.front() > period / 2)
-        table.rows().front().line.refuse("starts the trace later than it is long. Its times count from the start of "
-                                         "the run, so subtract the first, or add a row for 0");
-    return period;
+    return times.size() == 1 ? timeAfter(100 * LATEST_SECONDS) : 2 * times.back() - times[times.size() - 2];
 }
 
 LinkTrace fromTable(const Table& table)
@@ -87,7 +89,7 @@ LinkTrace fromTable(const Table& table)
     if (table.rows().empty())
         table.heading().refuse("has the heading, but no row follows");
     const std::vector<Time> times = timesOf(table);
-    const Duration period = periodOf(table, times);
+    const Duration period = periodOf(times);
     LinkTrace trace;
     for (const Column& column : COLUMNS) {
         std::vector<Steps::Step> steps;
@@ -96,7 +98,8 @@ LinkTrace fromTable(const Table& table)
                 steps.push_back({times[index], *value * column.scale});
         if (steps.empty())
             continue;
-        const bool passesNothing = std::all_of(steps.begin(), steps.end(), [](auto step) { return step.value < 1; });
+        const bool passesNothing = steps.front().from == Time{} &&
+                                   std::all_of(steps.begin(), steps.end(), [](auto step) { return step.value < 1; });
         if (column.steps == &LinkTrace::bitsPerSecond && passesNothing)
             table.heading().refuse("has the column rate_mbps, which is 0 in every row");
         (trace.*column.steps).emplace(std::move(steps), period);
@@ -110,11 +113,13 @@ LinkTrace fromTable(const Table& table)
 
 LinkTrace readTrace(std::istream& file)
 {
-    const std::vector<TextLine> lines = readLines(file);
+    std::vector<TextLine> lines = readLines(file);
+    if (const std::optional<Table> table = Table::under("time_s", lines))
+        return fromTable(*table);
+    lines.erase(std::remove_if(lines.begin(), lines.end(), std::mem_fn(&TextLine::isComment)), lines.end());
     if (lines.empty())
         throw std::invalid_argument("the file is empty");
-    const std::optional<Table> table = Table::under("time_s", lines);
-    return table ? fromTable(*table) : fromMilliseconds(lines);
+    return fromMilliseconds(lines);
 }
 
 } // namespace tunnelsim::protocol
