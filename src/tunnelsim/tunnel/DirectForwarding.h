@@ -1,13 +1,13 @@
 #pragma once
 
 #include "tunnelsim/common/Timer.h"
-#include "tunnelsim/tunnel/IForwarding.h"
+#include "tunnelsim/tunnel/ITunForwarding.h"
 
 namespace tunnelsim {
 
 /// Moves each packet as soon as it can. The kernel's tunnels do so, and so does a program on a host with a CPU, whose
 /// thread already makes the two directions take turns.
-class DirectForwarding : public IForwarding {
+class DirectForwarding : public ITunForwarding {
   public:
     DirectForwarding(cSimpleModule& module, IEndpoint& endpoint);
 

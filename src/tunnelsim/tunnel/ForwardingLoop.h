@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tunnelsim/tunnel/IForwarding.h"
+#include "tunnelsim/tunnel/ITunForwarding.h"
 
 #include <deque>
 
@@ -9,7 +9,7 @@ namespace tunnelsim {
 /// The loop of a tunnel's program on a host without a CPU. In each turn it sees what is ready, moves one packet from
 /// its connection to its TUN device, and moves one the other way. The kernel does all that a turn causes before the
 /// next one starts.
-class ForwardingLoop : public IForwarding {
+class ForwardingLoop : public ITunForwarding {
   public:
     ForwardingLoop(cSimpleModule& module, IEndpoint& endpoint);
     ForwardingLoop(const ForwardingLoop&) = delete;

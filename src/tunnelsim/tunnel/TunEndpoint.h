@@ -6,7 +6,7 @@
 #include "tunnelsim/contract/ITransport.h"
 #include "tunnelsim/contract/Work.h"
 #include "tunnelsim/ledger/TunnelEnd.h"
-#include "tunnelsim/tunnel/IForwarding.h"
+#include "tunnelsim/tunnel/ITunForwarding.h"
 #include "tunnelsim/tunnel/TunDriver.h"
 #include "tunnelsim/tunnel/TunQueue.h"
 
@@ -17,7 +17,7 @@ namespace tunnelsim {
 class TunEndpoint : public SimpleModule,
                     private IConnection::IListener,
                     private TunQueue::IReader,
-                    private IForwarding::IEndpoint {
+                    private ITunForwarding::IEndpoint {
   public:
     ~TunEndpoint() override;
 
@@ -71,7 +71,7 @@ class TunEndpoint : public SimpleModule,
     IConnection *connection = nullptr;
     TunnelEnd *record = nullptr;
     Work work;
-    std::unique_ptr<IForwarding> forwarding;
+    std::unique_ptr<ITunForwarding> forwarding;
     Milestone milestone;
     cMessage *startTimer = nullptr;
     cMessage *stopTimer = nullptr;

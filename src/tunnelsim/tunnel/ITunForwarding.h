@@ -8,7 +8,7 @@ namespace tunnelsim {
 ///
 /// A program with a blocking read sleeps while only a part of a message has arrived. The device is not read meanwhile,
 /// so a loss in one direction stops the other too.
-class IForwarding {
+class ITunForwarding {
   public:
     class IEndpoint {
       public:
@@ -22,7 +22,7 @@ class IForwarding {
         virtual void deliver(const ChunkPtr& ipPacket) = 0;
     };
 
-    virtual ~IForwarding() = default;
+    virtual ~ITunForwarding() = default;
 
     virtual void onReceived(const ChunkPtr& ipPacket) = 0;
     virtual void onReaderBlocked(bool isBlocked) = 0;
