@@ -73,8 +73,8 @@ TEST(LinkTrace, FilesAsPeopleSaveThemMeanTheSame)
              "\xEF\xBB\xBFtime_s,rate_mbps,loss_pct\r\n0,1.5,2\r\n0.5,3,0\r\n,,\r\n\r\n",
              "time_s;rate_mbps;loss_pct\r0;1,500;2\r0,5;3;0\r",
              "time_s\trate_mbps\tloss_pct\n0\t1,5\t2 %\n0,5\t3\t0%\n",
-             "Drive test, Monday\n\n# by bus\n Time_s , \"Rate_Mbps\" ,note,loss_pct,\n\"0\",\"1,5\",\"a, "
-             "b\",2,\n5E-1,3,,0\n",
+             "Drive test, Monday\n\n# by bus\ntime_s,rate_mbps,loss_pct,\n0,1.5,2,\n5E-1,3,0\n",
+             " Time_s , \"Rate_Mbps\" ,note,loss_pct\n\"0\",\"1,5\",\"a, b\",2\n0.5,3,,0\n",
              "# time_s,rate_mbps,loss_pct\n0.0e+00,1.5e+00,2\n# a tunnel\n0.5,3,0\n",
              "time_s,note,rate_mbps,loss_pct\n0,12\" dish,1.5,2\n0.5,\"a \"\"b\"\", c\",3,0\n",
              ",loss_pct,time_s,rate_mbps\n0,2.0,0.0,1.5\n1,0.0,0.5,3.0\n",
