@@ -40,8 +40,9 @@ def draw_lines(
     measured = [select(_measurements(study, spec, name), fixed) for name in spec.measured] if own.empty else [own]
     side_by_side = len(panels) == 1
     shape = (1, len(spec.y)) if side_by_side else (len(spec.y), len(panels))
-    figure = Figure(figsize=(max(5.5, 3.1 * shape[1]), 2.6 * shape[0] + 0.6), layout="constrained")
     words = [] if pd.api.types.is_numeric_dtype(runs[spec.x]) else levels(runs, spec.x)
+    panel_inches = min(max(3.1, 0.2 * len(words) * len(series)), 5.5)  # a bar needs room for its value
+    figure = Figure(figsize=(max(5.5, panel_inches * shape[1]), 2.6 * shape[0] + 0.6), layout="constrained")
     # The eye compares the heights of bars, so those of one unit need one scale.
     one_scale = not side_by_side or (bool(words) and len({name.rpartition("_")[2] for name in spec.y}) == 1)
     grid = figure.subplots(*shape, squeeze=False, sharey="row" if one_scale else False)
