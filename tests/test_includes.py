@@ -22,6 +22,7 @@ MAY_INCLUDE = {
     "security": {"protocol", "congestion", "inspection", *INTERFACE},
     "tunnel": {"ledger", "inspection", *INTERFACE},
     "traffic": {"ledger", "inspection", *INTERFACE},
+    "queue": {"protocol", "common"},
     "net": {"protocol", "common", "ledger"},
 }
 ONE_FOLDER_EACH = {"carrier", "security"}

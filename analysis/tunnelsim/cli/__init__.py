@@ -10,6 +10,7 @@ import typer
 
 from tunnelsim.cli.calibrate_command import calibrate
 from tunnelsim.cli.check_command import check
+from tunnelsim.cli.explain_command import explain
 from tunnelsim.cli.fit_command import fit
 from tunnelsim.cli.list_command import list_studies
 from tunnelsim.cli.measure_command import measure
@@ -28,6 +29,7 @@ app = typer.Typer(
 app.command("list")(list_studies)
 app.command("run")(run)
 app.command("measure")(measure)
+app.command("explain")(explain)
 app.command("open")(open_study)
 app.command("report")(report)
 app.command("check")(check)

@@ -39,6 +39,8 @@ def milestone_of(module: Settings, depth: int, sender: str | None = None) -> Mil
     awaited, base = module.text("startAfter"), module.path
     if not awaited:
         return "start"
+    if awaited == f"client.tunnel[{depth - 1}] server.tunnel[{depth - 1}]":
+        return "tunnels"
     while awaited.startswith("^."):
         awaited, base = awaited[2:], base.rpartition(".")[0]
     awaited = f"{base}.{awaited}".lstrip(".") if base != module.path else awaited.removeprefix("HostToHost.")

@@ -8,12 +8,14 @@ from tunnelsim.measure.guest.experiment import ENDS, Direction, End, Experiment,
 from tunnelsim.measure.load import milestone_of, translate_load
 from tunnelsim.measure.programs import program_for
 from tunnelsim.measure.programs.program import Place, Program
+from tunnelsim.measure.queues import qdisc_of
 from tunnelsim.measure.settings import Refusal, Settings
 
 _NETWORK = "tunnelsim.networks.HostToHost"
 _CHANNELS: dict[End, str] = {"client": "link.a$i.forward", "server": "link.b$i.reverse"}
 _ROUTERS: dict[End, str] = {"client": "router", "server": "farRouter"}
-_LINK_PARAMETERS = ("datarate", "delay", "lossRate", "outageStart", "outageDuration", "startAfter")
+_DIRECTION_PARAMETERS = ("datarate", "delay", "lossRate")
+_LINK_PARAMETERS = (*_DIRECTION_PARAMETERS, "outageStart", "outageDuration", "startAfter")
 _SWITCHES = {"sackSupport": "sack", "timestampSupport": "timestamps", "windowScalingSupport": "window_scaling"}
 
 
@@ -40,8 +42,8 @@ def translate(network: Settings, time_limit_s: float | None, seed_set: str, *, t
 
 
 def _link(network: Settings, depth: int) -> Link:
-    network.accept("routerQueueCapacity", *_LINK_PARAMETERS, *(f"link.{name}" for name in _LINK_PARAMETERS))
-    network.accept(*(f"link.{way}.{name}" for way in ("forward", "reverse") for name in _LINK_PARAMETERS[:3]))
+    network.accept("routerQueueCapacity", "queueKind", *_LINK_PARAMETERS, *(f"link.{name}" for name in _LINK_PARAMETERS))
+    network.accept(*(f"link.{way}.{name}" for way in ("forward", "reverse") for name in _DIRECTION_PARAMETERS))
     has_router = network.flag("hasRouter")
     shapers = {end: f"{_ROUTERS[end]}.ppp[1]" if has_router else f"{end}.ppp[0]" for end in ENDS}
     leaving = {end: _direction(network / _CHANNELS[end], network / shapers[end], depth) for end in ENDS}
@@ -50,11 +52,9 @@ def _link(network: Settings, depth: int) -> Link:
 
 
 def _direction(channel: Settings, interface: Settings, depth: int) -> Direction:
-    if interface.number("queue.packetCapacity") < 1:
-        interface.refuse("queue.packetCapacity", "the link's queue needs a limit of at least one frame")
     return Direction(
         rate_bps=channel.number("datarate"),
-        queue_frames=int(interface.number("queue.packetCapacity")),
+        qdisc=qdisc_of(interface),
         delay_s=channel.number("delay"),
         is_shaped=channel.flag("shaped"),
         loss=channel.number("lossRate"),
@@ -76,6 +76,9 @@ def _sysctls(tcp: Settings) -> dict[str, str]:
         tcp.refuse("profile", "the guest has Linux's TCP")
     tcp.accept("congestionControl")  # each socket gets its own
     sysctls = {name: str(int(tcp.flag(switch))) for switch, name in _SWITCHES.items() if tcp.is_chosen(switch)}
+    tcp.accept("ecnWillingness")
+    if tcp.flag("ecn"):
+        sysctls["ecn"] = "1"
     if tcp.is_chosen("maxRetransmissions"):
         sysctls["retries2"] = tcp.text("maxRetransmissions")
     return {f"net.ipv4.tcp_{name}": value for name, value in sysctls.items()}

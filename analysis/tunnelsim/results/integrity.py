@@ -14,6 +14,8 @@ from tunnelsim.results.csvfiles import require_numbers
 from tunnelsim.results.manifest import Manifest, TableRecord
 from tunnelsim.results.tables import as_numbers
 
+_WORDS_OF_OTHER_TABLES = ("name", *(prefix + name for prefix in ("", "flow_") for name in ("kind", "sender", "receiver")))
+
 
 def record_of(table: pd.DataFrame) -> TableRecord:
     """For a table as it was read from its file."""
@@ -58,7 +60,7 @@ def _require_columns(path: Path, table: pd.DataFrame, manifest: Manifest, record
     expected = [*manifest.point_columns, *(record.columns if record else [])]
     if missing := [name for name in dict.fromkeys(expected) if name not in table]:
         raise UserError(f"{path} is damaged: it lacks the columns {', '.join(missing)}. Is it still comma-separated?")
-    words = {"config", *manifest.variables, *(["name"] if path.stem != "runs" else [])}
+    words = {"config", *manifest.variables, *(_WORDS_OF_OTHER_TABLES if path.stem != "runs" else [])}
     # A user may have added a column of notes. Without a record, that is one without any number.
     written = record.columns if record else [name for name in table if _has_a_number(table[name]) or len(table) == 1]
     require_numbers(path, table, [name for name in (*written, "repetition") if name not in words])

@@ -41,7 +41,7 @@ def run_study(plan: Plan, out: Path, executor: Executor, listener: Listener, tim
             sweep = Sweep(plan, cache, listener)
             sweep.run_missing(_Simulator(plan, timeout_s), executor)
             failures = sweep.failures(lambda run: repeat_command("run", plan, run, out, timeout_s))
-            results = tabulate(plan, sweep.metrics, sweep.errors, cache) if sweep.metrics else None
+            results = tabulate(sweep) if sweep.metrics else None
             sweep.name_damage()
             earlier = _store(folder, results, sweep, failures)
         except OSError as error:

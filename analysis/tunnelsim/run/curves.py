@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from tunnelsim.common.errors import UserError
 from tunnelsim.simulator.result_files import Vectors
@@ -30,9 +31,13 @@ def compute_curve(vectors: Vectors, curve: Curve) -> pd.DataFrame:
         names = [curve.names.get(value, f"{value:g}") for value in values[order]]
         elapsed = (times[order] - times.min()) * curve.scale
         return pd.DataFrame({curve.x: np.arange(1, values.size + 1), curve.y: elapsed, "name": names})
+    if curve.kind != "distribution" and times.max() / curve.step > _MOST_STEPS:
+        raise UserError(
+            f"A {curve.kind} of {curve.vector} would have over {_MOST_STEPS:,} points. Give it a longer step."
+        )
+    if curve.kind == "value":
+        return _latest_values(found, curve)
     if curve.kind == "rate":
-        if times.max() / curve.step > _MOST_STEPS:
-            raise UserError(f"A rate of {curve.vector} would have over {_MOST_STEPS:,} points. Give it a longer step.")
         # The last step is cut short by the end of the data, and would look like a collapse.
         sums = np.bincount((times / curve.step).astype(int), values * curve.scale)[:-1]
         return pd.DataFrame({curve.x: np.arange(sums.size) * curve.step, curve.y: sums / curve.step})
@@ -40,6 +45,18 @@ def compute_curve(vectors: Vectors, curve: Curve) -> pd.DataFrame:
     steps, counts = np.unique(np.ceil(np.round(values * curve.scale / curve.step, 9)), return_counts=True)
     shares = np.round(100 * np.cumsum(counts) / values.size, 3)
     return pd.DataFrame({curve.x: np.append(steps[0] - 1, steps) * curve.step, curve.y: np.append(0, shares)})
+
+
+def _latest_values(vectors: list[tuple[NDArray[np.float64], NDArray[np.float64]]], curve: Curve) -> pd.DataFrame:
+    """At each step from the first value to the last, the sum of what each vector had recorded by then."""
+    # Rounded first, so that a value on a step's edge stays there.
+    by_step = [
+        pd.Series(values, np.ceil(np.round(times / curve.step, 9)).astype(int))[np.isfinite(values)].groupby(level=0).last()
+        for times, values in vectors
+    ]
+    table = pd.concat(by_step, axis=1)
+    sums = table.reindex(range(table.index.min(), table.index.max() + 1)).ffill().sum(axis=1)
+    return pd.DataFrame({curve.x: sums.index * curve.step, curve.y: sums.to_numpy() * curve.scale})
 
 
 def compute_means(points: pd.DataFrame, curve: Curve) -> pd.DataFrame:

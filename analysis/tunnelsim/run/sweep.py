@@ -11,6 +11,7 @@ from typing import Protocol
 from tunnelsim.common.errors import UserError
 from tunnelsim.run.cache import RunCache
 from tunnelsim.run.executor import Executor
+from tunnelsim.run.flows import FlowRow, flow_rows
 from tunnelsim.run.job import Ending, Job
 from tunnelsim.run.metrics import compute_metrics
 from tunnelsim.simulator.result_files import Scalars
@@ -60,13 +61,16 @@ class Sweep:
         self._wanted = plan.study.metrics()
         self.errors: dict[str, str] = {}
         self._logs: dict[str, Path | None] = {}
-        self.metrics = {
-            run.key: compute_metrics(scalars, self._wanted)
-            for run in {run.key: run for run in plan.runs}.values()
-            if not run.unknown and (scalars := cache.scalars(run.key)) is not None
-        }
+        self.metrics: dict[str, dict[str, float]] = {}
+        self.flows: dict[str, list[FlowRow]] = {}
+        for run in {run.key: run for run in plan.runs}.values():
+            if not run.unknown and (scalars := cache.scalars(run.key)) is not None:
+                self._take(run.key, scalars)
         self.reused = sum(run.key in self.metrics for run in plan.runs)
         self.name_damage()
+
+    def _take(self, key: str, scalars: Scalars) -> None:
+        self.metrics[key], self.flows[key] = compute_metrics(scalars, self._wanted), flow_rows(scalars)
 
     def name_damage(self) -> None:
         """Tells of what the cache has found since the last call."""
@@ -94,7 +98,7 @@ class Sweep:
                 if outcome.ending is Ending.DONE and outcome.folder:
                     scalars = engine.scalars(outcome.key, outcome.folder)
                     self.cache.keep(outcome.key, outcome.folder, scalars)
-                    self.metrics[outcome.key] = compute_metrics(scalars, self._wanted)
+                    self._take(outcome.key, scalars)
                 else:
                     self.errors[outcome.key] = outcome.error
                     self._logs[outcome.key] = self.cache.keep_log(outcome.key, outcome.folder)

@@ -12,15 +12,18 @@ from tunnelsim.results.store import Results, current_commit
 from tunnelsim.results.tables import compute_column, factors_of
 from tunnelsim.run.cache import RunCache
 from tunnelsim.run.curves import compute_means
+from tunnelsim.run.flows import flow_table
+from tunnelsim.run.sweep import Sweep
 from tunnelsim.simulator.result_files import ScaveReader
 from tunnelsim.study.description import PLACEHOLDER, Curve, column_pattern
 from tunnelsim.study.identity import settings_digest
-from tunnelsim.study.plan import Plan, Run
+from tunnelsim.study.plan import Run
 from tunnelsim.study.study import Study
 
 
-def tabulate(plan: Plan, metrics: dict[str, dict[str, float]], errors: dict[str, str], cache: RunCache) -> Results:
-    """`metrics` and `errors` are by the runs' keys. The rows are in the plan's order, whichever run ended first."""
+def tabulate(sweep: Sweep) -> Results:
+    """The rows are in the plan's order, whichever run ended first."""
+    plan, metrics, errors, cache = sweep.plan, sweep.metrics, sweep.errors, sweep.cache
     study, request = plan.study, plan.request
     finished = [run for run in plan.runs if run.key in metrics]
     failed = [run for run in plan.runs if run.key in errors]
@@ -34,6 +37,7 @@ def tabulate(plan: Plan, metrics: dict[str, dict[str, float]], errors: dict[str,
         table = table.join(compute_means(curves[name], curve).reindex(table.index, fill_value=0))
     for name, column in study.description.computed.items():
         table[name] = compute_column(table, column, factors_of(study, points, variables))
+    curves.setdefault("flows", flow_table(points, [sweep.flows[run.key] for run in finished]))
     manifest = Manifest(
         study=study.name,
         source=study.source,

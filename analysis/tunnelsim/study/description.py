@@ -112,10 +112,10 @@ class Span(_Strict):
 
 
 class Curve(_Recorded):
-    """A table beside runs.csv, from a recorded vector: the share of its values up to x, their sum a second, or the
-    time of each in their sequence, with a column `name` from `names`."""
+    """A table beside runs.csv, from a recorded vector: the share of its values up to x, their sum a second, the
+    latest of them over time, or the time of each in their sequence, with a column `name` from `names`."""
 
-    kind: Literal["distribution", "rate", "sequence"]
+    kind: Literal["distribution", "rate", "value", "sequence"]
     vector: str
     x: str
     y: str

@@ -5,7 +5,7 @@ import tunnelsim.nodes.Host;
 //
 // `client` and `server` are gateways. The hosts behind them, in 172.16.0.0/16 and 172.17.0.0/16,
 // know nothing of the tunnels. By default an application on `clientHost[i]` starts when the
-// tunnels are up and addresses `serverHost[i]`.
+// tunnels are up and addresses `serverHost[i]`, and the other way round.
 //
 network GatewayToGateway extends TunnelPath
 {
@@ -21,12 +21,14 @@ network GatewayToGateway extends TunnelPath
         client.forwarding = true;
         server.forwarding = true;
         clientHost[*].app[*].startAfter = default(this.tunnelsUp);
+        serverHost[*].app[*].startAfter = default(this.bothEndsUp);
     submodules:
         clientHost[hostsPerSide]: Host {
             app[*].remoteAddress = default("serverHost[" + string(index) + "]");
             @display("p=105,70,column,100");
         }
         serverHost[hostsPerSide]: Host {
+            app[*].remoteAddress = default("clientHost[" + string(index) + "]");
             @display("p=895,70,column,100");
         }
     connections:

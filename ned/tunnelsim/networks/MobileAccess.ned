@@ -30,6 +30,7 @@ network MobileAccess
         double outageStart @unit(s) = default(0s); // of `link`, counted from the start of the run
         double outageDuration @unit(s) = default(0s);
         bool hasScenario = default(false); // INET's ScenarioManager, which runs `scenario.script`
+        string queueKind = default("droptail"); // of the queue before each direction of every link: or "red", "codel" or "fq_codel"
         int pathMtu @unit(B) = default(1500B); // of `link`, towards the server
         int reversePathMtu @unit(B) = default(pathMtu);
         int detourMtu @unit(B) = default(1500B);
@@ -54,6 +55,9 @@ network MobileAccess
         *.app[*].carrier.typename = default(this.depth > 0 ? "TcpCarrier" : "UdpCarrier");
         client*.app[*].startAfter = default(this.depth > 0 ? this.sessionUp : "");
         client.app[*].remoteAddress = default(this.depth > 0 ? "10." + string(this.depth) + ".1.1" : "server%ppp0");
+        server*.app[*].startAfter = default(this.depth > 0 ? this.sessionUp + " server.tunnel[" + string(this.depth - 1) + "]" : "");
+        server.app[*].remoteAddress = default(this.depth > 0 ? "10." + string(this.depth) + ".1.2" : "client%ppp0");
+        **.ppp[*].queueKind = default(this.queueKind);
         server.tunnel[0].remoteAddress = default(""); // wherever the client is
         client.roaming.startAfter = default(this.sessionUp);
         access.nat.startAfter = default(this.sessionUp);
@@ -152,6 +156,7 @@ network MobileAccess
             @display("p=110,80,column,100");
         }
         serverHost[hostsPerSide]: Host {
+            app[*].remoteAddress = default("clientHost[" + string(index) + "]");
             @display("p=1050,80,column,100");
         }
         adversary: Host if hasAdversary {

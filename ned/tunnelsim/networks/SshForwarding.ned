@@ -27,6 +27,7 @@ network SshForwarding
         double outageStart @unit(s) = default(0s); // of the first link, counted from when the session is up
         double outageDuration @unit(s) = default(0s);
         bool hasScenario = default(false); // INET's ScenarioManager, which runs `scenario.script`
+        string queueKind = default("droptail"); // of the queue before each direction of every link: or "red", "codel" or "fq_codel"
         int sendBuffer @unit(B) = default(256KiB); // of the session, and of every TCP connection, so that the carriers compare
         int receiveBuffer @unit(B) = default(256KiB); // of every connection and association
 
@@ -34,6 +35,8 @@ network SshForwarding
         int numChannels = checkedCount("channels", 0, 1000);
         @display("bgb=900,470");
 
+        *.ppp[*].queueKind = default(this.queueKind);
+        **.expectedDatarate = default(this.datarate);
         *.numApps = default(this.numChannels);
         *.app[*].carrier.typename = default(this.forwarded == "tcp" ? "TcpCarrier" : this.forwarded == "sctp" ? "SctpCarrier" : "UdpCarrier");
         *.app[*].carrier.nagle = default(false);

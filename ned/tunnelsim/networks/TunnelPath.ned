@@ -3,6 +3,7 @@ package tunnelsim.networks;
 import inet.common.scenario.ScenarioManager;
 import inet.networklayer.configurator.ipv4.Ipv4NetworkConfigurator;
 import tunnelsim.carrier.sctp.SctpAdversary;
+import tunnelsim.nodes.CrossHost;
 import tunnelsim.nodes.Link;
 import tunnelsim.nodes.LinkRouter;
 import tunnelsim.nodes.TunnelHost;
@@ -14,7 +15,7 @@ import tunnelsim.security.tls.Eavesdropper;
 //
 // Each end sends straight onto the link, so its TCP feels the link's queue and never fills it.
 // With `hasRouter` the queue of each direction is a router's, which drops instead: `router` is at
-// the client's end of the link, and `farRouter` at the server's.
+// the client's end of the link, and `farRouter` at the server's. Cross traffic joins and leaves at those routers.
 //
 module TunnelPath
 {
@@ -29,7 +30,11 @@ module TunnelPath
         double outageDuration @unit(s) = default(0s);
         bool hasScenario = default(false); // INET's ScenarioManager, which runs `scenario.script`
         bool dropsFragments = default(false); // a firewall on the link passes no IP fragment
-        bool hasRouter = default(hasSctpAdversary);
+        string queueKind = default("droptail"); // of the queue before each direction of the link: or "red", "codel" or "fq_codel"
+        int crossFlows = default(0); // TCP transfers of other hosts that share the link
+        double crossRate @unit(bps) = default(0bps); // UDP datagrams of other hosts, at random times
+        string crossDirection @enum("both", "forward", "reverse") = default("both"); // each direction has all of that
+        bool hasRouter = default(hasSctpAdversary || crossFlows > 0 || crossRate > 0bps);
         bool hasEavesdropper = default(false); // at `router`, or without one where the link reaches the server
         bool hasSctpAdversary = default(false); // at `router`
         int routerQueueCapacity = default(100); // packets
@@ -37,7 +42,15 @@ module TunnelPath
 
         int depth = checkedDepth(layers);
         string tunnelsUp = depth > 0 ? "client.tunnel[" + string(depth - 1) + "]" : ""; // for any `startAfter`
+        string bothEndsUp = depth > 0 ? tunnelsUp + " server.tunnel[" + string(depth - 1) + "]" : ""; // for one on the server's side
+        bool hasCrossTraffic = checkedCount("crossFlows", 0, 1000) > 0 || crossRate != 0bps;
+        bool isCrossTrafficChecked = require("crossRate", crossRate >= 0bps && crossRate <= accessDatarate, "must be from 0bps to accessDatarate") &&
+                                     require("hasRouter", hasRouter || !hasCrossTraffic, "cross traffic needs the routers");
         string fixedAddresses = default(""); // <interface> elements for the configurator
+        client.ppp[0].queueKind = default(this.hasRouter ? "droptail" : this.queueKind);
+        server.ppp[0].queueKind = default(this.hasRouter ? "droptail" : this.queueKind);
+        *outer.ppp[1].queueKind = default(this.queueKind);
+        **.expectedDatarate = default(this.datarate);
         @display("bgb=1000,470");
     submodules:
         configurator: Ipv4NetworkConfigurator {
@@ -46,7 +59,7 @@ module TunnelPath
             addStaticRoutes = false;
             config = default(xml("<config>" + parent.fixedAddresses +
                 "<interface hosts='**' names='ppp* eth*' address='192.168.x.x' netmask='255.255.255.0'/>" +
-                "<route hosts='client* server*' destination='*' netmask='*' interface='ppp0'/>" +
+                "<route hosts='client* server* cross*' destination='*' netmask='*' interface='ppp0'/>" +
                 (parent.hasRouter ? "<route hosts='router' destination='172.16.0.0' netmask='/16' interface='ppp0'/>" +
                                     "<route hosts='router' destination='*' netmask='*' interface='ppp1'/>" +
                                     "<route hosts='farRouter' destination='172.17.0.0' netmask='/16' interface='ppp0'/>" +
@@ -78,6 +91,20 @@ module TunnelPath
             ppp[*].queue.packetCapacity = default(parent.routerQueueCapacity);
             @display("p=625,160");
         }
+        crossClient: CrossHost if hasCrossTraffic {
+            peerAddress = "crossServer";
+            transfers = parent.crossDirection == "reverse" ? 0 : parent.crossFlows;
+            datagramRate = parent.crossDirection == "reverse" ? 0bps : parent.crossRate;
+            startAfter = default(parent.tunnelsUp);
+            @display("p=440,330");
+        }
+        crossServer: CrossHost if hasCrossTraffic {
+            peerAddress = "crossClient";
+            transfers = parent.crossDirection == "forward" ? 0 : parent.crossFlows;
+            datagramRate = parent.crossDirection == "forward" ? 0bps : parent.crossRate;
+            startAfter = default(parent.tunnelsUp);
+            @display("p=560,330");
+        }
         eavesdropper: Eavesdropper if hasEavesdropper {
             ipv4Module = default(parent.hasRouter ? "^.router.ipv4.ip" : "^.server.ipv4.ip");
             startAfter = default(parent.tunnelsUp);
@@ -108,4 +135,6 @@ module TunnelPath
         server.pppg++ <--> link.b if !hasRouter;
         server.pppg++ <--> ned.DatarateChannel { datarate = parent.accessDatarate; } <--> farRouter.pppg++ if hasRouter;
         farRouter.pppg++ <--> link.b if hasRouter;
+        crossClient.pppg++ <--> ned.DatarateChannel { datarate = parent.accessDatarate; } <--> router.pppg++ if hasCrossTraffic;
+        crossServer.pppg++ <--> ned.DatarateChannel { datarate = parent.accessDatarate; } <--> farRouter.pppg++ if hasCrossTraffic;
 }

@@ -39,6 +39,8 @@ network WebAccess extends TunnelPath
         origin: Host {
             numApps = default(1);
             app[*].typename = default("ReplyServer");
+            app[*].remoteAddress = default(parent.depth > 0 ? "10." + string(parent.depth) + ".1.2" : "client%ppp0");
+            app[*].startAfter = default(parent.bothEndsUp);
             app[*].port = default(443);
             app[*].security.typename = default("Tls");
             app[*].security.mutualAuthentication = default(false);

@@ -6,12 +6,13 @@ import inet.queueing.contract.IPacketQueue;
 import tunnelsim.net.FramedPpp;
 
 //
-// A point-to-point interface with Ethernet's MTU and header, behind a drop-tail queue.
+// A point-to-point interface with Ethernet's MTU and header, behind a queue.
 //
 module LinkInterface extends NetworkInterface like IPppInterface
 {
     parameters:
         string interfaceTableModule;
+        string queueKind = default("droptail"); // or "red", "codel" or "fq_codel"
         *.interfaceTableModule = default(absPath(this.interfaceTableModule));
         queue.packetCapacity = default(100);
     gates:
@@ -19,7 +20,7 @@ module LinkInterface extends NetworkInterface like IPppInterface
         output upperLayerOut;
         inout phys @labels(PppFrame);
     submodules:
-        queue: <default("DropTailQueue")> like IPacketQueue {
+        queue: <default(queueType(queueKind, "DropTailQueue"))> like IPacketQueue {
             @display("p=150,100");
         }
         ppp: FramedPpp {

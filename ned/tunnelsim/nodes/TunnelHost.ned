@@ -14,7 +14,8 @@ import tunnelsim.stacks.Tunnel;
 // repeats. The default is MultiTLS (Moura et al., "MultiTLS: using multiple and diverse ciphers for stronger secure
 // channels", sections 3.3 and 3.6): TUN devices over TLS over TCP, with that paper's addresses and its four suites.
 //
-// A server has k tunnels for each of its clients, each with a port and a subnet of its own, as socat's would.
+// A server has k tunnels for each of its clients, and those of a layer share one port and one device. Each client has
+// a subnet of its own in each layer, in which the server has the first address.
 //
 module TunnelHost extends Host
 {
@@ -25,7 +26,7 @@ module TunnelHost extends Host
         string peerAddress = default(""); // the other end, outside the tunnels; a server can do without
         int numClients = default(1); // of a server
         int clientIndex = default(0); // of a client, among those of its server
-        int firstPort = default(11444); // of layer 1; each further tunnel takes the next, unless its protocol has a well-known one
+        int firstPort = default(11444); // of layer 1; each further layer takes the next, unless its protocol has a well-known one
         string routes = default(""); // prefixes behind the other end, to route into the innermost tunnel; with several clients, one for each
 
         // Before layer 1, MultiTLS's client sends its certificate to the server's port 4040,
@@ -33,9 +34,10 @@ module TunnelHost extends Host
         bool exchangeCertificates = default(false);
         int certificateMessageSize @unit(B) = default(600B); // a P-256 certificate in PEM, and the client's settings
 
-        numTunInterfaces = checkedDepth(layers) * checkedCount("numClients", 1, role == "server" ? 254 : 1);
+        numTunInterfaces = checkedDepth(layers);
+        int checkedClients = checkedCount("numClients", 1, role == "server" ? 10000 : 1);
         hasSctp = default(layersUse(layers, "sctp"));
-        int checkedClientIndex = checkedCount("clientIndex", 0, role == "client" ? 253 : 0);
+        int checkedClientIndex = checkedCount("clientIndex", 0, role == "client" ? 9999 : 0);
         bool checkedExchange = checkedSwitch("exchangeCertificates", peerAddress != "" && numClients == 1,
             "needs a peerAddress at both ends, and a server with one client");
         @display("bgb=1590,1125");
@@ -43,16 +45,17 @@ module TunnelHost extends Host
         ipsec.peerAddress = default(this.peerAddress);
         ipsec.routes = default(this.k == 0 ? this.routes : "");
     submodules:
-        tunnel[numTunInterfaces]: Tunnel {
+        tunnel[numTunInterfaces * checkedClients]: Tunnel {
             layer = index % parent.k + 1;
             layers = parent.layers;
             role = parent.role;
             clientIndex = role == "server" ? int(index / parent.k) : parent.checkedClientIndex;
             remoteAddress = default(layer == 1 ? (parent.numClients == 1 ? parent.peerAddress : "") :
-                "10." + string(layer - 1) + "." + string(clientIndex + 1) + (role == "client" ? ".1" : ".2"));
-            port = default(clientIndex > 0 ? parent.firstPort + clientIndex * parent.k + layer - 1 :
-                                             layerPort(layers, layer, parent.firstPort + layer - 1));
-            payload.deviceModule = "^.^.tun[" + string(index) + "]";
+                tunnelAddress(layer - 1, clientIndex, role == "client" ? "server" : "client"));
+            port = default(clientIndex > 0 && !layerSharesPort(layers, layer) ? parent.firstPort + clientIndex * parent.k + layer - 1 :
+                           layerPort(layers, layer, parent.firstPort + layer - 1));
+            payload.deviceModule = "^.^.tun[" + string(index % parent.k) + "]";
+            payload.sharedPrefix = parent.numClients > 1 ? "10." + string(index % parent.k + 1) + ".0.0/16" : "";
             payload.routes = default(index % parent.k < parent.k - 1 || parent.routes == "" ? "" :
                                      parent.numClients == 1 ? parent.routes : choose(int(index / parent.k), parent.routes));
             payload.startAfter = default(index % parent.k > 0 ? "^.^.tunnel[" + string(index - 1) + "]" :

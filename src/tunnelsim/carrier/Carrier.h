@@ -23,25 +23,21 @@ class Carrier : public SimpleModule, public ISockets {
         if (stage == INITSTAGE_LOCAL)
             port = static_cast<int>(intInRange(par("port"), 1, 65535));
         else if (stage == INITSTAGE_APPLICATION_LAYER)
-            remoteAddresses(); // a mistake should not wait for the first connection
+            remoteAddresses = resolveAddresses(par("remoteAddress"), par("remoteAddress").stdstringValue());
     }
 
     Destination destination() const
     {
-        const std::vector<L3Address> addresses = remoteAddresses();
-        if (addresses.empty())
+        if (remoteAddresses.empty())
             refuse(par("remoteAddress"), "must be an IP address or the path of a host that has one");
-        return {addresses, port};
+        return {remoteAddresses, port};
     }
 
     int serverPort() const { return port; }
 
   private:
-    std::vector<L3Address> remoteAddresses() const
-    {
-        return resolveAddresses(par("remoteAddress"), par("remoteAddress").stdstringValue());
-    }
-
+    /// Resolved at the start, because a host that is down has no address.
+    std::vector<L3Address> remoteAddresses;
     int port = 0;
 };
 

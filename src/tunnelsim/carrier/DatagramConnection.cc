@@ -69,9 +69,9 @@ void DatagramConnection::close()
     updateTimer.setAfter(0);
 }
 
-void DatagramConnection::abort()
+void DatagramConnection::fail(const std::string& reason)
 {
-    failure = "aborted";
+    failure = reason;
     close();
 }
 

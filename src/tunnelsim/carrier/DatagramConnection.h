@@ -38,7 +38,8 @@ class DatagramConnection : public IConnection {
     int64_t packetBytes() const override { return mtu - socket.headerBytes; }
     void setReceiving(bool enabled) override;
     void close() override;
-    void abort() override;
+    void abort() override { fail("aborted"); }
+    void fail(const std::string& reason);
 
   private:
     void update();

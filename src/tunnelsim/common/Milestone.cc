@@ -27,20 +27,25 @@ simsignal_t readySignal()
 void Milestone::await(cComponent *waiter, std::function<void()> action, const char *parameter)
 {
     const cPar& path = waiter->par(parameter);
-    if (path.stdstringValue().empty()) {
-        action();
-        return;
+    for (const std::string& word : cStringTokenizer(path.stringValue()).asVector()) {
+        cModule *module = waiter->findModuleByPath(word.c_str());
+        if (module == nullptr || !announcesReady(module))
+            refuse(path, "must be empty, or the path of a module that emits the `ready` signal, such as a tunnel");
+        if (!module->isSubscribed(readySignal(), this))
+            module->subscribe(readySignal(), this);
+        awaited.push_back(module);
     }
-    cModule *module = waiter->findModuleByPath(path.stringValue());
-    if (module == nullptr || !announcesReady(module))
-        refuse(path, "must be empty, or the path of a module that emits the `ready` signal, such as a tunnel");
-    pendingAction = std::move(action);
-    module->subscribe(readySignal(), this);
+    if (awaited.empty())
+        action();
+    else
+        pendingAction = std::move(action);
 }
 
-void Milestone::receiveSignal(cComponent * /*source*/, simsignal_t /*signal*/, bool /*value*/, cObject * /*details*/)
+void Milestone::receiveSignal(cComponent *source, simsignal_t /*signal*/, bool /*value*/, cObject * /*details*/)
 {
-    if (pendingAction)
+    for (const cComponent *ready = source; ready != nullptr; ready = ready->getParentModule())
+        awaited.erase(std::remove(awaited.begin(), awaited.end(), ready), awaited.end());
+    if (pendingAction && awaited.empty())
         std::exchange(pendingAction, nullptr)();
 }
 

@@ -9,7 +9,7 @@ namespace tunnelsim {
 /// Emitted when a module reaches the point that others wait for: a tunnel is up, a transfer has begun or arrived.
 simsignal_t readySignal();
 
-/// Waits for the first `ready` signal from the module that a component's `startAfter` parameter names, or from one
+/// Waits for the first `ready` signal from each module that a component's `startAfter` parameter names, or from one
 /// of its submodules. How long a tunnel takes to come up is a result, so what follows cannot have a fixed time.
 class Milestone : public cListener {
   public:
@@ -21,6 +21,7 @@ class Milestone : public cListener {
 
   private:
     std::function<void()> pendingAction;
+    std::vector<const cModule *> awaited;
 };
 
 /// Schedules `timer` for the module's `startTime`, counted from its `startAfter` milestone, at which the module emits

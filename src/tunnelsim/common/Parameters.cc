@@ -26,6 +26,13 @@ cValue checkedSwitch(cComponent *context, cValue argv[], int /*argc*/)
     return {parameter.boolValue()};
 }
 
+cValue require(cComponent *context, cValue argv[], int /*argc*/)
+{
+    if (!argv[1].boolValue())
+        refuse(context->par(argv[0].stringValue()), argv[2].stdstringValue());
+    return {true};
+}
+
 cValue wordIndex(cComponent * /*context*/, cValue argv[], int /*argc*/)
 {
     const std::vector<std::string> words = cStringTokenizer(argv[2].stringValue()).asVector();
@@ -42,6 +49,9 @@ Define_NED_Function2(wordIndex, "int wordIndex(string variable, string word, str
 
 Define_NED_Function2(checkedSwitch, "bool checkedSwitch(string parameter, bool isPossible, string reason)", "tunnelsim",
                      "The value of the named parameter of this module. Stops the run if it is true but not possible.");
+
+Define_NED_Function2(require, "bool require(string parameter, bool condition, string reason)", "tunnelsim",
+                     "True. Stops the run and blames the named parameter of this module unless the condition holds.");
 
 Define_NED_Function2(checkedCount, "int checkedCount(string parameter, int min, int max)", "tunnelsim",
                      "The value of the named parameter of this module. Stops the run if it is outside min..max.");

@@ -14,21 +14,39 @@ struct ChargeTag : TagBase {
 };
 } // namespace
 
-SendAccount::SendAccount(std::function<void()> onRelease) : state(std::make_shared<State>(State{std::move(onRelease)}))
+struct SendAccount::Share {
+    Share(const std::shared_ptr<State>& account, int64_t amount)
+        : account(account), amount(amount), socket(account->socket)
+    {
+    }
+    Share(const Share&) = delete;
+    Share& operator=(const Share&) = delete;
+
+    ~Share()
+    {
+        const std::shared_ptr<State> open = account.lock();
+        if (open == nullptr || getSimulation()->getSimulationStage() != CTX_EVENT)
+            return;
+        open->held -= amount;
+        open->onRelease();
+    }
+
+    std::weak_ptr<State> account;
+    int64_t amount;
+    uint64_t socket;
+};
+
+SendAccount::SendAccount(std::function<void()> onRelease)
+    : state(std::make_shared<State>(
+          State{std::move(onRelease), ++getSimulationOrSharedDataManager()->getSharedCounter("tunnelsim::sockets")}))
 {
 }
 
 void SendAccount::charge(Packet& packet, int64_t amount)
 {
     state->held += amount;
-    const auto release = [account = std::weak_ptr(state), amount](const void * /*state*/) {
-        const std::shared_ptr<State> open = account.lock();
-        if (open == nullptr || getSimulation()->getSimulationStage() != CTX_EVENT)
-            return;
-        open->held -= amount;
-        open->onRelease();
-    };
-    attachCharge(packet, Charge(state.get(), release));
+    const auto share = std::make_shared<Share>(state, amount);
+    attachCharge(packet, Charge(share, &share->socket));
 }
 
 Charge takeCharge(Packet& packet)
@@ -43,11 +61,17 @@ void attachCharge(Packet& packet, Charge charge)
         packet.addTag<ChargeTag>()->charge = std::move(charge);
 }
 
+uint64_t chargedSocketOf(const Packet& packet)
+{
+    const auto tag = packet.findTag<ChargeTag>();
+    return tag != nullptr ? *tag->charge : 0;
+}
+
 bool keepsCharges(const NetworkInterface& interface)
 {
-    if (const auto *driver = dynamic_cast<const IChargeKeeper *>(interface.getSubmodule("driver")))
-        return driver->keepsCharges();
-    return dynamic_cast<queueing::IPacketQueue *>(interface.getSubmodule("queue")) != nullptr;
+    const auto *driver = dynamic_cast<const IChargeKeeper *>(interface.getSubmodule("driver"));
+    return (driver != nullptr && driver->keepsCharges()) ||
+           dynamic_cast<queueing::IPacketQueue *>(interface.getSubmodule("queue")) != nullptr;
 }
 
 } // namespace tunnelsim

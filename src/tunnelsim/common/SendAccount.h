@@ -13,7 +13,8 @@ class Packet;
 namespace tunnelsim {
 
 /// A packet's share of a SendAccount. It is given back when its last copy is deleted, wherever that happens.
-using Charge = std::shared_ptr<const void>;
+/// It points to the number of the socket.
+using Charge = std::shared_ptr<const uint64_t>;
 
 /// What a socket has sent that is still in its host. Linux holds a socket back by this sum, so that it does not fill
 /// the host's own queue.
@@ -29,8 +30,11 @@ class SendAccount {
   private:
     struct State {
         std::function<void()> onRelease;
+        uint64_t socket;
         int64_t held = 0;
     };
+
+    struct Share;
 
     std::shared_ptr<State> state;
 };
@@ -38,6 +42,8 @@ class SendAccount {
 /// Null if the packet has none. Discarding the result releases the packet's socket.
 Charge takeCharge(Packet& packet);
 void attachCharge(Packet& packet, Charge charge);
+/// A number for the socket that the packet still counts for, or 0.
+uint64_t chargedSocketOf(const Packet& packet);
 
 /// The driver of an interface that has no queue of its own.
 class IChargeKeeper {

@@ -4,6 +4,7 @@
 #include "tunnelsim/common/EcnField.h"
 #include "tunnelsim/common/SendAccount.h"
 #include "tunnelsim/contract/ISctpControls.h"
+#include "tunnelsim/contract/SenderState.h"
 
 #include <optional>
 
@@ -94,6 +95,8 @@ class IConnection : public ISctpControls {
     virtual int64_t unsentBytes(int /*stream*/) const { return 0; }
     /// The longest message that fits one packet, once the connection is open; 0 if that does not matter.
     virtual int64_t packetBytes() const { return 0; }
+    /// What holds its data back just now. A layer with no buffer or window of its own passes on that of the one below.
+    virtual SenderState senderState() const { return {}; }
     /// Asks for the share of a bottleneck that so many connections would get. See Service::weighted.
     virtual void setFlows(int /*flows*/) {}
     /// Switches Nagle's rule off from the next write on, as TCP_NODELAY does. The connection must be open.

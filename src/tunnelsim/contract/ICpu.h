@@ -21,6 +21,8 @@ class IThread {
     /// What an action spends and defers comes before all that was waiting, as a function comes before its caller's
     /// rest.
     virtual void then(std::function<void()> action) = 0;
+    /// Whether it computes just now, or waits for a core or an accelerator.
+    virtual bool isBusy() const = 0;
 };
 
 /// A host's cores.
@@ -34,6 +36,7 @@ class ICpu {
     /// Each application and each tunnel of the host is one process.
     virtual IThread& processOf(const cModule& module) = 0;
     virtual IThread& kernel() = 0;
+    virtual bool areAllCoresBusy() const = 0;
     /// Refuses the parameter that asks for an algorithm without a cost.
     virtual void requireCost(const std::string& algorithm, const cPar& cause) = 0;
 

@@ -35,6 +35,9 @@ class IDatagrams {
         virtual void onRoutesChanged() = 0;
         /// isWritable() was false and is true again.
         virtual void onWritable() {}
+        /// The host has crashed or shut down, so the listener must forget its sessions. A socket that stays open works
+        /// again once the host is back.
+        virtual void onHostDown() {}
     };
 
     static constexpr const char *DESCRIPTION = "a UdpCarrier";

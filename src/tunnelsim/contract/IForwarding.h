@@ -43,6 +43,8 @@ class ISession {
 
     virtual IConnection& openChannel(const Forward& forward, IConnection::IListener& listener) = 0;
     virtual void requestListening(const Forward& forward) = 0;
+    /// That of the channel with the most data waiting.
+    virtual SenderState senderState() const = 0;
 };
 
 /// A security layer that forwards connections.

@@ -88,6 +88,30 @@ cValue layerKeepsAlive(cComponent * /*context*/, cValue argv[], int /*argc*/)
     return {ofLayer(layersOf(argv[0]), argv[1].intValue()).kind.keepsAlive};
 }
 
+cValue layerConnectsAgain(cComponent * /*context*/, cValue argv[], int /*argc*/)
+{
+    return {ofLayer(layersOf(argv[0]), argv[1].intValue()).kind.connectsAgain};
+}
+
+cValue layerSharesProcess(cComponent * /*context*/, cValue argv[], int /*argc*/)
+{
+    return {ofLayer(layersOf(argv[0]), argv[1].intValue()).kind.sharesProcess};
+}
+
+cValue layerSharesPort(cComponent * /*context*/, cValue argv[], int /*argc*/)
+{
+    return {ofLayer(layersOf(argv[0]), argv[1].intValue()).carrier.sharesPort};
+}
+
+// The first 254 clients have a whole /24 each. Further ones get four addresses out of those.
+cValue tunnelAddress(cComponent * /*context*/, cValue argv[], int /*argc*/)
+{
+    constexpr intval_t SUBNETS = 254;
+    const intval_t client = argv[1].intValue();
+    const intval_t host = 4 * (client / SUBNETS) + (argv[2].stdstringValue() == "server" ? 1 : 2);
+    return {"10." + argv[0].str() + "." + std::to_string(client % SUBNETS + 1) + "." + std::to_string(host)};
+}
+
 cValue layersUse(cComponent * /*context*/, cValue argv[], int /*argc*/)
 {
     const std::vector<Layer> layers = layersOf(argv[0]);
@@ -110,6 +134,14 @@ Define_NED_Function2(layerPort, "int layerPort(string layers, int layer, int oth
                      "A layer's well-known port, if it has one and no layer further out has taken it.");
 Define_NED_Function2(layerKeepsAlive, "bool layerKeepsAlive(string layers, int layer)", "tunnelsim",
                      "Whether a layer's program asks its socket to probe a silent peer.");
+Define_NED_Function2(layerConnectsAgain, "bool layerConnectsAgain(string layers, int layer)", "tunnelsim",
+                     "Whether a layer's program connects again by itself after its connection has ended.");
+Define_NED_Function2(layerSharesProcess, "bool layerSharesProcess(string layers, int layer)", "tunnelsim",
+                     "Whether a layer's server has one thread for all clients.");
+Define_NED_Function2(layerSharesPort, "bool layerSharesPort(string layers, int layer)", "tunnelsim",
+                     "Whether a layer's server has one port for all clients.");
+Define_NED_Function2(tunnelAddress, "string tunnelAddress(int layer, int clientIndex, string role)", "tunnelsim",
+                     "The address of the client or the server inside one of a client's tunnels.");
 Define_NED_Function2(layersUse, "bool layersUse(string layers, string carrier)", "tunnelsim",
                      "Whether any of the layers runs over the carrier with this word.");
 Define_NED_Function2(defaultLayer, "string defaultLayer()", "tunnelsim",

@@ -13,6 +13,8 @@ struct CarrierKind {
     std::string type;
     /// Whether it retransmits, which limits how deep it nests.
     bool isReliable = false;
+    /// Whether a server's carriers for several clients can listen on one port. Otherwise each gets its own.
+    bool sharesPort = false;
 };
 
 /// A kind of tunnel that `layers` can name.
@@ -37,6 +39,10 @@ struct LayerKind {
     bool isDefault = false;
     /// Whether its program sets SO_KEEPALIVE. This is the default of its carrier's `keepAlive`.
     bool keepsAlive = false;
+    /// Whether its program connects again by itself, once it has noticed that its connection has ended.
+    bool connectsAgain = false;
+    /// Whether its server has one thread for all clients, and not a process for each.
+    bool sharesProcess = false;
 };
 
 /// A static object of one of these types makes a word known to `layers`, in this library or in a user's. A

@@ -13,6 +13,13 @@ void StackedConnection::setReceiving(bool enabled)
         below->setReceiving(enabled);
 }
 
+SenderState StackedConnection::senderState() const
+{
+    SenderState state = below->senderState();
+    state.limit = hasOpened() ? state.limit : SendLimit::Handshake;
+    return state;
+}
+
 void StackedConnection::open()
 {
     if (hasOpened() || hasFailed())

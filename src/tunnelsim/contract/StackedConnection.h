@@ -17,6 +17,7 @@ class StackedConnection : public LayerConnection, public IConnection::IListener 
     bool isWritable() const override { return LayerConnection::isWritable() && below->isWritable(); }
     bool isAllAcknowledged() const override { return below->isAllAcknowledged(); }
     int64_t packetBytes() const override { return below->packetBytes(); }
+    SenderState senderState() const override;
     void setNoDelay() override { below->setNoDelay(); }
     void setReceiving(bool enabled) override;
 

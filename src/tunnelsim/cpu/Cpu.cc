@@ -18,6 +18,7 @@ class Cpu : public Ipv4Hook, public ICpu {
   public:
     IThread& processOf(const cModule& module) override { return threadOf(module); }
     IThread& kernel() override { return threadOf(*this); }
+    bool areAllCoresBusy() const override { return scheduler->areAllCoresBusy(); }
 
     void requireCost(const std::string& algorithm, const cPar& cause) override
     {
@@ -115,6 +116,8 @@ class Cpu : public Ipv4Hook, public ICpu {
         const cModule *application = &module;
         while (application->getParentModule() != getParentModule())
             application = application->getParentModule();
+        if (application->hasPar("sharesProcess") && application->par("sharesProcess").boolValue())
+            application = sharedProcesses.try_emplace(application->par("layer").intValue(), application).first->second;
         return threads.try_emplace(application, machine(), application == this).first->second;
     }
 
@@ -143,6 +146,8 @@ class Cpu : public Ipv4Hook, public ICpu {
     std::optional<Scheduler> scheduler;
     Accelerator *accelerator = nullptr;
     std::map<const cModule *, Thread> threads;
+    /// For each layer whose program serves all clients in one thread, the tunnel that stands for it.
+    std::map<intval_t, const cModule *> sharedProcesses;
     std::map<const ITransport *, ProcessTransport> transports;
     std::map<const IDatagrams *, ProcessDatagrams> datagrams;
 

@@ -20,6 +20,7 @@ class ProcessConnection : public IConnection, public IConnection::IListener {
     bool isAllAcknowledged() const override { return below == nullptr || below->isAllAcknowledged(); }
     int64_t unsentBytes(int stream) const override { return below != nullptr ? below->unsentBytes(stream) : 0; }
     int64_t packetBytes() const override { return below != nullptr ? below->packetBytes() : 0; }
+    SenderState senderState() const override { return below != nullptr ? below->senderState() : SenderState{}; }
     void setFlows(int flows) override;
     void setNoDelay() override;
     void setAuthenticationKeys(const AuthenticationKeys& keys) override;

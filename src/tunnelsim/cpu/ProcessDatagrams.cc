@@ -105,4 +105,10 @@ void ProcessDatagrams::Socket::onWritable()
         above->onWritable();
 }
 
+void ProcessDatagrams::Socket::onHostDown()
+{
+    if (above != nullptr)
+        above->onHostDown();
+}
+
 } // namespace tunnelsim

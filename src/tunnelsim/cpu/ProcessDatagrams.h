@@ -30,6 +30,7 @@ class ProcessDatagrams : public IDatagrams {
         void onTooBig(const UdpPeer& peer, int mtu) override;
         void onRoutesChanged() override;
         void onWritable() override;
+        void onHostDown() override;
 
         ProcessDatagrams& owner;
         /// Null once it is closed.

@@ -24,6 +24,7 @@ class Scheduler {
     Thread *lastActor() const { return lastActionAt == simTime() ? actor : nullptr; }
     /// The cores' time up to now.
     Usage usage() const;
+    bool areAllCoresBusy() const { return busyCores == static_cast<int>(cores.size()); }
 
   private:
     struct Core {

@@ -29,6 +29,7 @@ class Thread : public IThread {
     void spendOnSystemCalls(int calls, int64_t bytesCopied) override;
     void spendOnAlgorithm(const std::string& algorithm, int64_t bytes) override;
     void then(std::function<void()> action) override;
+    bool isBusy() const override { return !jobs.empty(); }
 
     /// Whether it can take on more: it has nothing to do, or is in an action that has cost nothing yet.
     bool isFree() const { return actionStart ? *actionStart == jobs.size() : jobs.empty(); }

@@ -1,41 +1,14 @@
 #include "tunnelsim/ledger/Applications.h"
+#include "tunnelsim/ledger/Check.h"
 #include "tunnelsim/ledger/Columns.h"
 #include "tunnelsim/ledger/Detours.h"
 #include "tunnelsim/ledger/StockApplications.h"
+#include "tunnelsim/ledger/Timeline.h"
 #include "tunnelsim/ledger/Verdict.h"
-
-#include <climits>
 
 namespace tunnelsim {
 
 namespace {
-
-/// Runs a function after all other events of its time.
-class Check : public cEvent {
-  public:
-    static void scheduleAt(simtime_t time, std::function<void()> action)
-    {
-        auto *check = new Check(std::move(action));
-        check->setArrivalTime(time);
-        check->setSchedulingPriority(SHRT_MAX);
-        getSimulation()->insertEvent(check);
-    }
-
-    cEvent *dup() const override { return new Check(action); }
-    cObject *getTargetObject() const override { return nullptr; }
-
-    void execute() override
-    {
-        const std::function<void()> due = std::move(action);
-        delete this;
-        due();
-    }
-
-  private:
-    explicit Check(std::function<void()> action) : cEvent("is the load over"), action(std::move(action)) {}
-
-    std::function<void()> action;
-};
 
 /// Follows each run that has one of tunnelsim's modules. It is no module itself, so that a user's own network needs
 /// to add nothing.
@@ -49,6 +22,8 @@ class Auditor : public cISimulationLifecycleListener {
             begin();
         else if (event == LF_POST_NETWORK_FINISH && stock)
             conclude();
+        else if (event == LF_PRE_NETWORK_DELETE)
+            timeline.reset();
         else if (event == LF_POST_NETWORK_DELETE) {
             stock.reset();
             pings.reset();
@@ -76,8 +51,26 @@ class Auditor : public cISimulationLifecycleListener {
     {
         refuseDetours(Ledger::get(), network());
         hasEndedRun = false;
+        timeline = Timeline::ifWanted(Ledger::get());
         if (timeLimit() < 0)
             Check::scheduleAt(PATIENCE_S, [this] { endIfOver(); });
+        if (timeLimit() < 0 && !Ledger::get().crossTraffic.empty() && stock->isEmpty())
+            endIfOnlyCrossTrafficIsLeft();
+    }
+
+    // It has no end, and two idle hours of it would cost far more than the run itself.
+    void endIfOnlyCrossTrafficIsLeft()
+    {
+        constexpr int STRAGGLERS_S = 5;
+        const Ledger& ledger = Ledger::get();
+        const auto isOver = [&](const Load *load) {
+            return std::count(ledger.crossTraffic.begin(), ledger.crossTraffic.end(), load) > 0 ||
+                   (load->isOver() && simTime() - load->lastProgressAt >= STRAGGLERS_S);
+        };
+        if (std::all_of(ledger.loads.begin(), ledger.loads.end(), isOver))
+            endRun();
+        if (simTime() < PATIENCE_S)
+            Check::scheduleAt(simTime() + 1, [this] { endIfOnlyCrossTrafficIsLeft(); });
     }
 
     // Heartbeats would keep a run going for ever.
@@ -88,6 +81,11 @@ class Auditor : public cISimulationLifecycleListener {
             Check::scheduleAt(simTime() + BETWEEN_CHECKS_S, [this] { endIfOver(); });
             return;
         }
+        endRun();
+    }
+
+    [[noreturn]] void endRun()
+    {
         hasEndedRun = true;
         throw cTerminationException("No load is left to wait for");
     }
@@ -98,6 +96,7 @@ class Auditor : public cISimulationLifecycleListener {
         stock->finish();
         recordFlowColumns(Ledger::get(), *pings, network());
         recordTunnelColumns(Ledger::get(), network());
+        recordFlowRows(Ledger::get());
         // A run is stopped early on purpose by hand, to try its set-up, and to compare its fingerprint.
         const bool isAtTimeLimit = simTime() == timeLimit() && simTime() > 0;
         if ((hasEndedRun || isAtTimeLimit) && getSimulation()->getFingerprintCalculator() == nullptr)
@@ -106,6 +105,7 @@ class Auditor : public cISimulationLifecycleListener {
 
     std::optional<StockApplications> stock;
     std::optional<Pings> pings;
+    std::unique_ptr<Timeline> timeline;
     bool hasEndedRun = false;
 };
 

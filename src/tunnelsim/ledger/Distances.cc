@@ -1,6 +1,6 @@
 #include "tunnelsim/ledger/Distances.h"
 
-#include "tunnelsim/ledger/IVaryingDelay.h"
+#include "tunnelsim/ledger/IVaryingLink.h"
 
 #include <inet/common/ModuleAccess.h>
 
@@ -12,7 +12,7 @@ simtime_t delayOf(cTopology::LinkOut& link, simtime_t time)
     simtime_t delay;
     for (const cGate *gate = link.getLocalGate(); gate != link.getRemoteGate(); gate = gate->getNextGate()) {
         const cChannel *channel = gate->getChannel();
-        if (const auto *varying = dynamic_cast<const IVaryingDelay *>(channel))
+        if (const auto *varying = dynamic_cast<const IVaryingLink *>(channel))
             delay += varying->delayAt(time);
         else if (channel != nullptr && channel->hasPar("delay"))
             delay += channel->par("delay").doubleValue();
@@ -41,7 +41,7 @@ simtime_t Distances::delay(const cModule& from, const cModule& to, simtime_t tim
     cTopology::Node *target = nodeOf(to);
     const auto [entry, isNew] = paths.try_emplace({source, target});
     if (isNew) {
-        topology.calculateWeightedSingleShortestPathsTo(target);
+        searchTowards(target, true);
         for (cTopology::Node *node = source; node->getNumPaths() > 0; node = node->getPath(0)->getRemoteNode())
             entry->second.push_back(node->getPath(0));
     }
@@ -54,8 +54,38 @@ simtime_t Distances::delay(const cModule& from, const cModule& to, simtime_t tim
 double Distances::hops(const cModule& from, const cModule& to)
 {
     cTopology::Node *source = nodeOf(from);
-    topology.calculateUnweightedSingleShortestPathsTo(nodeOf(to));
+    searchTowards(nodeOf(to), false);
     return source->getDistanceToTarget();
+}
+
+std::vector<Distances::Hop> Distances::hopsBetween(const cModule& from, const cModule& to)
+{
+    const double length = hops(from, to);
+    std::vector<Hop> found;
+    std::vector<cTopology::Node *> reached{nodeOf(from)};
+    for (size_t next = 0; next < reached.size() && std::isfinite(length); next++) {
+        cTopology::Node *node = reached[next];
+        for (int index = 0; index < node->getNumOutLinks(); index++) {
+            cTopology::LinkOut *link = node->getLinkOut(index);
+            if (link->getRemoteNode()->getDistanceToTarget() >= node->getDistanceToTarget())
+                continue;
+            found.push_back(
+                {static_cast<int>(length - node->getDistanceToTarget()), link->getLocalGate(), link->getRemoteGate()});
+            if (std::count(reached.begin(), reached.end(), link->getRemoteNode()) == 0)
+                reached.push_back(link->getRemoteNode());
+        }
+    }
+    return found;
+}
+
+void Distances::searchTowards(cTopology::Node *target, bool byDelay)
+{
+    if (std::exchange(lastSearch, {target, byDelay}) == std::pair(target, byDelay))
+        return;
+    if (byDelay)
+        topology.calculateWeightedSingleShortestPathsTo(target);
+    else
+        topology.calculateUnweightedSingleShortestPathsTo(target);
 }
 
 } // namespace tunnelsim

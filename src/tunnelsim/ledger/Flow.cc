@@ -21,6 +21,28 @@ void Flow::onStarted()
     Load::onStarted();
     if (isTraffic)
         ledger.wire.onFlowStarted();
+    extendCrossTraffic();
+}
+
+void Flow::makeCrossTraffic()
+{
+    isCrossTraffic = true;
+    isTraffic = isRequired = false;
+    ledger.crossTraffic.push_back(this);
+}
+
+void Flow::extendCrossTraffic() const
+{
+    if (!isTraffic || simTime() < getSimulation()->getWarmupPeriod())
+        return;
+    for (Flow *cross : ledger.crossTraffic) {
+        if (!cross->besideOthers) {
+            cross->besideOthers = {simTime(), simTime()};
+            cross->bytesBeforeOthers = cross->bytesRead;
+        }
+        cross->besideOthers->until = simTime();
+        cross->bytesMeasured = cross->bytesRead - cross->bytesBeforeOthers;
+    }
 }
 
 void Flow::onWritten(int64_t bytes)
@@ -60,11 +82,14 @@ void Flow::onRead(int64_t bytes)
         longestGap = std::max(longestGap, simTime() - std::max(lastReadAt, warmupEnd()));
     lastReadAt = simTime();
     bytesRead += bytes;
+    onProgress();
+    if (isCrossTraffic)
+        return;
     if (isMeasuring())
         bytesMeasured += bytes;
     else
         readsOutsideWindow.push_back({simTime(), bytes});
-    onProgress();
+    extendCrossTraffic();
     if (isTraffic)
         ledger.wire.onPayloadRead(bytes);
 }
@@ -114,6 +139,8 @@ simtime_t Flow::naturalEnd() const
 
 std::optional<Flow::Span> Flow::span() const
 {
+    if (isCrossTraffic)
+        return besideOthers && besideOthers->until > besideOthers->from ? besideOthers : std::nullopt;
     if (!startedAt || (kind == Kind::Paced && messages.count() < 2 && !hasGivenUp()))
         return std::nullopt;
     const simtime_t until = std::min(naturalEnd(), windowEnd);
@@ -145,6 +172,13 @@ std::optional<double> Flow::longestStall() const
 std::optional<double> Flow::transferTime() const
 {
     return isComplete && bytesRead > 0 ? std::optional((lastReadAt - startedAt.value_or(0)).dbl()) : std::nullopt;
+}
+
+std::optional<voice::Quality> Flow::callQuality() const
+{
+    if (call && startedAt && messages.count() == 0) // it never connected
+        return voice::Quality{1, 0};
+    return call ? messages.quality(call->stream, warmupEnd()) : std::nullopt;
 }
 
 int64_t Flow::lostMessages() const

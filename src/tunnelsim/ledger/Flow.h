@@ -32,6 +32,16 @@ class Flow : public Load {
 
     Flow(Ledger& ledger, const cModule& sender, int id, Kind kind, bool hasEnd);
 
+    /// One direction of a call.
+    struct Call {
+        /// The id of the caller's flow.
+        int id;
+        voice::Stream stream;
+    };
+
+    /// Makes it cross traffic, which is measured only while the run's own flows are going.
+    void makeCrossTraffic();
+
     // The sender's side.
     void onStarted() override;
     void onWritten(int64_t bytes);
@@ -64,6 +74,11 @@ class Flow : public Load {
     /// From the sender's connect to the last byte of a complete flow.
     std::optional<double> transferTime() const;
     int64_t lostMessages() const;
+    /// No value unless it is part of a call.
+    std::optional<voice::Quality> callQuality() const;
+    /// Where its data comes from and goes to. Null until that is known.
+    const cModule *source() const { return isPulled ? responder : &module; }
+    const cModule *sink() const { return isPulled ? &module : responder != nullptr ? responder : receiver; }
 
     const int id;
     Kind kind;
@@ -72,6 +87,10 @@ class Flow : public Load {
     bool mayAbandonMessages = false;
     /// Whether the data travels towards `module`, as a page does to its browser.
     bool isPulled = false;
+    /// The far end of an exchange, whose client is also its `receiver`.
+    const cModule *responder = nullptr;
+    std::optional<Call> call;
+    bool isCrossTraffic = false;
     bool isComplete = false;
     std::optional<simtime_t> stoppedAt;
 
@@ -83,6 +102,7 @@ class Flow : public Load {
     std::vector<Read> readsOutsideWindow;
 
   private:
+    void extendCrossTraffic() const;
     simtime_t warmupEnd() const;
     simtime_t earliestArrival(simtime_t sentAt) const;
     simtime_t naturalEnd() const;
@@ -95,6 +115,9 @@ class Flow : public Load {
     bool hasWarmup = false;
     simtime_t lastReadAt;
     simtime_t longestGap;
+    /// Of cross traffic: the time so far in which other flows ran, and what had been read at its start.
+    std::optional<Span> besideOthers;
+    int64_t bytesBeforeOthers = 0;
 };
 
 } // namespace tunnelsim

@@ -108,6 +108,45 @@ double loadedRoundTrip(const Pings& pings, const Flows& load)
     return medians.getMean();
 }
 
+// Jain's index. Cross traffic's transfers compete on equal terms, which its datagrams do not.
+double fairness(const Ledger& ledger, Flows rivals)
+{
+    const Flow::Kind kind = rivals.empty() ? Flow::Kind::Request : rivals.front()->kind;
+    if (kind == Flow::Kind::Transfer)
+        std::copy_if(ledger.crossTraffic.begin(), ledger.crossTraffic.end(), std::back_inserter(rivals),
+                     [kind](const Flow *cross) { return cross->kind == kind; });
+    const cStdDev goodputs = statisticsOf(rivals, &Flow::goodput);
+    const double squares = static_cast<double>(goodputs.getCount()) * goodputs.getSqrSum();
+    return squares > 0 ? goodputs.getSum() * goodputs.getSum() / squares : NAN;
+}
+
+// A call is as good as its worse direction.
+void recordCalls(const Flows& flows, cModule& network)
+{
+    std::map<int, std::pair<voice::Quality, const Flow *>> worse;
+    for (const Flow *flow : flows)
+        if (const std::optional<voice::Quality> quality = flow->callQuality())
+            if (const auto known = worse.find(flow->call.value().id);
+                known == worse.end() || quality->score < known->second.first.score)
+                worse[flow->call.value().id] = {*quality, flow};
+    if (worse.empty())
+        return;
+    const auto record = [&](const char *name, const char *unit, const auto& valueOf) {
+        cStdDev values;
+        for (const auto& [id, call] : worse)
+            if (const std::optional<double> value = valueOf(call.first, call.second->messages))
+                values.collect(*value);
+        network.recordScalar(name, values.getMean(), unit);
+    };
+    record("mos", nullptr, [](auto& quality, auto&) { return quality.score; });
+    record("callLoss", nullptr, [](auto& quality, auto&) { return quality.lost; });
+    record("callLateLoss", nullptr, [](auto& quality, auto&) { return quality.late; });
+    record("callMedianDelay", "s", [](auto&, auto& messages) { return messages.delayQuantile(0.5); });
+    record("callP95Delay", "s", [](auto&, auto& messages) { return messages.delayQuantile(0.95); });
+    record("callP99Delay", "s", [](auto&, auto& messages) { return messages.delayQuantile(0.99); });
+    record("callJitter", "s", [](auto&, auto& messages) { return messages.jitter(); });
+}
+
 double firstFailure(const Ledger& ledger)
 {
     cStdDev times;
@@ -129,6 +168,7 @@ void recordFlowColumns(Ledger& ledger, const Pings& pings, cModule& network)
     network.recordScalar("completed", sumOf(statisticsOf(leading, completion)));
     network.recordScalar("goodput", statisticsOf(leading, &Flow::goodput).getMean(), "bps");
     network.recordScalar("totalGoodput", totalGoodput(flows), "bps");
+    network.recordScalar("fairness", fairness(ledger, leading));
     network.recordScalar("transferTime", statisticsOf(leading, &Flow::transferTime).getMean(), "s");
     network.recordScalar("longestStall", longestStall(leading), "s");
     network.recordScalar("loadedRtt", loadedRoundTrip(pings, leading), "s");
@@ -139,10 +179,12 @@ void recordFlowColumns(Ledger& ledger, const Pings& pings, cModule& network)
     network.recordScalar("lostMessages", sumOf(statisticsOf(withMessages, lost)));
     network.recordScalar("messageDelay", messageDelay(withMessages), "s");
 
-    const bool anyGaveUp = !those(flows, std::mem_fn(&Flow::hasGivenUp)).empty();
+    recordCalls(flows, network);
+
+    const bool hasOtherBytes = !ledger.crossTraffic.empty() || !those(flows, std::mem_fn(&Flow::hasGivenUp)).empty();
     for (const auto& [name, direction] : {std::pair{"forwardWirePerPayload", WireMeter::Forward},
                                           std::pair{"reverseWirePerPayload", WireMeter::Reverse}})
-        network.recordScalar(name, anyGaveUp ? NAN : ledger.wire.bytesPerPayloadByte(direction).value_or(NAN));
+        network.recordScalar(name, hasOtherBytes ? NAN : ledger.wire.bytesPerPayloadByte(direction).value_or(NAN));
 }
 
 } // namespace tunnelsim

@@ -41,6 +41,7 @@ class Ledger {
 
     /// By their `id`.
     std::deque<Flow> flows;
+    std::vector<Flow *> crossTraffic;
     std::deque<TunnelEnd> tunnelEnds;
     /// Of all three kinds.
     std::vector<const Load *> loads;

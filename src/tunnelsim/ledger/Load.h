@@ -1,7 +1,8 @@
 #pragma once
 
-#include "tunnelsim/common/Inet.h"
+#include "tunnelsim/contract/SenderState.h"
 
+#include <functional>
 #include <optional>
 
 namespace tunnelsim {
@@ -37,6 +38,9 @@ class Load {
     bool isRequired;
     /// False for what prepares the traffic, such as a tunnel's handshake.
     bool isTraffic = true;
+
+    /// How the connection that sends its data fares. It is empty if nobody can tell.
+    std::function<SenderState()> senderState;
 
     std::optional<simtime_t> startedAt;
     std::optional<simtime_t> openedAt;

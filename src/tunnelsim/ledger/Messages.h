@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tunnelsim/common/Inet.h"
+#include "tunnelsim/ledger/rules/Playout.h"
 
 #include <map>
 #include <optional>
@@ -45,11 +46,7 @@ class Messages {
         outward.onSent(dueAt);
     }
 
-    void measureDelay(simtime_t dueAt)
-    {
-        delaySum += (simTime() - dueAt).dbl();
-        delays++;
-    }
+    void measureDelay(simtime_t dueAt) { measured.push_back({dueAt.dbl(), (simTime() - dueAt).dbl()}); }
 
     int64_t count() const { return written; }
 
@@ -59,10 +56,13 @@ class Messages {
         return written > 1 ? lastDueAt + (lastDueAt - firstDueAt) / (written - 1) : lastDueAt;
     }
 
-    std::optional<double> meanDelay() const
-    {
-        return delays > 0 ? std::optional(delaySum / static_cast<double>(delays)) : std::nullopt;
-    }
+    std::optional<double> meanDelay() const;
+    /// The least delay that this share of the messages did not exceed.
+    std::optional<double> delayQuantile(double share) const;
+    /// The mean difference in delay from one arrival to the next, which is what RFC 3550's jitter estimates.
+    std::optional<double> jitter() const;
+    /// Of the messages that were due from then on, as the packets of a call.
+    std::optional<voice::Quality> quality(const voice::Stream& stream, simtime_t from) const;
 
     UnderWay outward;
     UnderWay echoes;
@@ -71,8 +71,7 @@ class Messages {
     int64_t written = 0;
     simtime_t firstDueAt;
     simtime_t lastDueAt;
-    double delaySum = 0;
-    int64_t delays = 0;
+    std::vector<voice::Arrival> measured;
 };
 
 } // namespace tunnelsim

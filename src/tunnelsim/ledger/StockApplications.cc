@@ -5,6 +5,7 @@
 #include "tunnelsim/ledger/StockPlans.h"
 #include "tunnelsim/ledger/Verdict.h"
 
+#include <inet/common/ModuleAccess.h>
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/socket/SocketTag_m.h>
 #include <inet/networklayer/common/L3AddressTag_m.h>
@@ -77,6 +78,9 @@ Flow& StockApplications::flowFrom(const cModule& application, Socket& socket, co
         const bool isDatagrams = socket.protocol == &Protocol::udp;
         flow = &ledger.addFlow(application, isDatagrams ? Flow::Kind::Paced : Flow::Kind::Transfer, false);
         flow->isReliable = !isDatagrams;
+        if (auto *tcp = dynamic_cast<ISenderStates *>(getContainingNode(&application)->getSubmodule("tcp"));
+            tcp != nullptr && socket.protocol == &Protocol::tcp)
+            flow->senderState = [tcp, id = socket.id] { return tcp->senderStateOf(id); };
         flow->onStarted();
         if (socket.incoming != nullptr) // a reply's time counts from the other end's connect
             flow->startedAt = socket.incoming->startedAt;
@@ -93,6 +97,7 @@ void StockApplications::onSent(const cModule& application, cMessage& message)
     if (protocol != &Protocol::tcp && protocol != &Protocol::udp && protocol != &Protocol::sctp)
         return;
     Socket& socket = sockets[id->getSocketId()];
+    socket.id = id->getSocketId();
     socket.protocol = protocol;
     if (auto *packet = dynamic_cast<Packet *>(&message); packet != nullptr && packet->getByteLength() > 0)
         onWritten(application, socket, *packet);

@@ -20,6 +20,7 @@ class StockApplications {
     void onSent(const cModule& application, cMessage& message);
     void onReceived(const cModule& application, cMessage& message);
 
+    bool isEmpty() const { return applications.empty(); }
     /// Whether a run without a time limit should wait for any of them.
     bool isBusy();
     /// Gives each flow its final state.
@@ -30,6 +31,7 @@ class StockApplications {
     using Destination = std::pair<std::string, int>;
 
     struct Socket {
+        int id = -1;
         const Protocol *protocol = nullptr;
         /// One for a connection, and one for each destination of datagrams.
         std::map<Destination, Flow *> outgoing;

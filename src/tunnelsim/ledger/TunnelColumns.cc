@@ -3,6 +3,7 @@
 #include <inet/common/ModuleAccess.h>
 
 #include <cmath>
+#include <numeric>
 #include <set>
 
 namespace tunnelsim {
@@ -24,10 +25,7 @@ bool isOnClientSide(Ledger& ledger, const cModule& node)
     const TunnelEnd *nearest = nullptr;
     double fewestHops = INFINITY;
     for (const TunnelEnd& end : ledger.tunnelEnds)
-        if (getContainingNode(&end.module) == &node)
-            return end.isClient;
-    for (const TunnelEnd& end : ledger.tunnelEnds)
-        if (const double hops = end.layer > 1 ? INFINITY : ledger.distances.hops(node, end.module); hops < fewestHops) {
+        if (const double hops = end.layer > 1 ? INFINITY : ledger.distances.hops(end.module, node); hops < fewestHops) {
             fewestHops = hops;
             nearest = &end;
         }
@@ -41,8 +39,14 @@ Senders findSenders(Ledger& ledger)
         if (flow.isTraffic && flow.startedAt && flow.kind != Flow::Kind::Request)
             origins.emplace(getContainingNode(&flow.module), flow.isPulled);
     Senders senders{origins.empty(), false};
-    for (const auto& [node, isPulled] : origins)
-        (isOnClientSide(ledger, *node) != isPulled ? senders.clients : senders.servers) = true;
+    std::map<const cModule *, bool> isClientByNode;
+    for (const TunnelEnd& end : ledger.tunnelEnds)
+        isClientByNode.try_emplace(getContainingNode(&end.module), end.isClient);
+    for (const auto& [node, isPulled] : origins) {
+        const auto known = isClientByNode.find(node);
+        const bool isClient = known != isClientByNode.end() ? known->second : isOnClientSide(ledger, *node);
+        (isClient != isPulled ? senders.clients : senders.servers) = true;
+    }
     return senders;
 }
 
@@ -58,19 +62,22 @@ double setupTime(const Ledger& ledger)
     return latest.dbl();
 }
 
-void recordRetransmissions(cModule& network, const std::string& name, const Ends& ends, const Senders& senders)
+void recordRepairs(cModule& network, const std::string& prefix, const Ends& ends, const Senders& senders)
 {
-    std::optional<int64_t> sum;
-    for (const TunnelEnd *end : ends)
-        if (end->retransmissions && senders.include(*end))
-            sum = sum.value_or(0) + *end->retransmissions;
-    if (sum)
-        network.recordScalar(name.c_str(), static_cast<double>(*sum));
+    for (const auto& [name, count] :
+         {std::pair{"Retransmissions", &TunnelEnd::retransmissions}, std::pair{"Timeouts", &TunnelEnd::timeouts}}) {
+        std::optional<int64_t> sum;
+        for (const TunnelEnd *end : ends)
+            if (const std::optional<int64_t>& own = end->*count; own && senders.include(*end))
+                sum = sum.value_or(0) + *own;
+        if (sum)
+            network.recordScalar((prefix + name).c_str(), static_cast<double>(*sum));
+    }
 }
 
 void recordLayer(cModule& network, const std::string& layer, const Ends& ends, const Senders& senders)
 {
-    recordRetransmissions(network, layer + "Retransmissions", ends, senders);
+    recordRepairs(network, layer, ends, senders);
     int64_t drops = 0;
     cStdDev senderFailures;
     cStdDev otherFailures;
@@ -86,7 +93,7 @@ void recordLayer(cModule& network, const std::string& layer, const Ends& ends, c
 
 void recordForwarding(cModule& network, const Ends& ends, const Senders& senders)
 {
-    recordRetransmissions(network, "sshRetransmissions", ends, senders);
+    recordRepairs(network, "ssh", ends, senders);
     double packets = 0;
     double delayed = 0;
     for (const TunnelEnd *end : ends) {
@@ -101,6 +108,10 @@ void recordForwarding(cModule& network, const Ends& ends, const Senders& senders
 void recordTunnelColumns(Ledger& ledger, cModule& network)
 {
     network.recordScalar("setupTime", setupTime(ledger), "s");
+    if (!ledger.tunnelEnds.empty()) {
+        const auto add = [](double sum, const TunnelEnd& end) { return sum + (end.isClient ? end.reconnects : 0); };
+        network.recordScalar("reconnects", std::accumulate(ledger.tunnelEnds.begin(), ledger.tunnelEnds.end(), 0.0, add));
+    }
     std::map<int, Ends> layers;
     Ends forwarding;
     for (const TunnelEnd& end : ledger.tunnelEnds)

@@ -4,6 +4,7 @@ namespace tunnelsim {
 
 namespace {
 const simsignal_t RETRANSMISSION_SIGNAL = cComponent::registerSignal("retransmission");
+const simsignal_t TIMEOUT_SIGNAL = cComponent::registerSignal("timeout");
 const simsignal_t DELAYED_SIGNAL = cComponent::registerSignal("delayed");
 
 bool isWarmingUp()
@@ -20,13 +21,25 @@ TunnelEnd::TunnelEnd(Ledger& ledger, const cModule& payload, bool forwardsPorts)
     const cModule *stack = payload.getParentModule();
     if (stack->hasPar("layer"))
         layer = static_cast<int>(stack->par("layer").intValue());
+    if (stack->hasPar("clientIndex"))
+        clientIndex = static_cast<int>(stack->par("clientIndex").intValue());
     cModule *carrier = stack->getSubmodule("carrier");
     if (carrier != nullptr && carrier->getProperties()->get("signal", "retransmission") != nullptr) {
         retransmissions = 0;
         carrier->subscribe(RETRANSMISSION_SIGNAL, this);
     }
+    if (carrier != nullptr && carrier->getProperties()->get("signal", "timeout") != nullptr) {
+        timeouts = 0;
+        carrier->subscribe(TIMEOUT_SIGNAL, this);
+    }
     if (cModule *security = stack->getSubmodule("security"); security != nullptr && forwardsPorts)
         security->subscribe(DELAYED_SIGNAL, this);
+}
+
+void TunnelEnd::onUp()
+{
+    reconnects += openedAt ? 1 : 0;
+    onOpened();
 }
 
 void TunnelEnd::onQueueDrop()
@@ -40,6 +53,8 @@ void TunnelEnd::receiveSignal(cComponent * /*source*/, simsignal_t signal, bool 
         return;
     if (signal == RETRANSMISSION_SIGNAL)
         retransmissions = retransmissions.value_or(0) + 1;
+    else if (signal == TIMEOUT_SIGNAL)
+        timeouts = timeouts.value_or(0) + 1;
     else {
         packets++;
         delayedPackets += value ? 1 : 0;

@@ -60,9 +60,14 @@ bool wasTurnedAway(const Load& load)
 void requireContact(const Ledger& ledger)
 {
     constexpr const char *CHECK = " Check its address, its port and its server.";
+    std::set<std::string> awaited;
+    for (const Load *load : ledger.loads)
+        if (!load->startedAt && load->isUnfinished() && load->module.hasPar("startAfter"))
+            for (const std::string& path : cStringTokenizer(load->module.par("startAfter").stringValue()).asVector())
+                awaited.insert(path);
     for (const TunnelEnd& end : ledger.tunnelEnds)
-        if (end.isRequired && end.wasMissed && !end.openedAt)
-            fail(end, "never came up, and dropped what was sent into it",
+        if (end.isRequired && !end.openedAt && (end.wasMissed || (!end.isClient && awaited.count(nameOf(end)) > 0)))
+            fail(end, end.wasMissed ? "never came up, and dropped what was sent into it" : "never came up",
                  " Without a handshake, a server learns of its client from the first packet. Let the client send one, "
                  "for example with a Pinger.");
     for (const Load *load : ledger.loads)

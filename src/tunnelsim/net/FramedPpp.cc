@@ -34,6 +34,17 @@ class FramedPpp : public WithShortcuts<Ppp> {
         }
     }
 
+    // INET leaves the timer of a frame running, and stops the run when it fires.
+    void handleCrashOperation(LifecycleOperation *operation) override
+    {
+        cancelEvent(shaperTimer);
+        cancelEvent(endTransmissionEvent);
+        delete std::exchange(curTxPacket, nullptr);
+        Ppp::handleCrashOperation(operation);
+    }
+
+    void handleStopOperation(LifecycleOperation *operation) override { handleCrashOperation(operation); }
+
     void startTransmitting() override
     {
         takeCharge(*currentTxFrame);

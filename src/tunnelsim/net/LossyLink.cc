@@ -140,10 +140,19 @@ void LossyLink::decideLoss(cPacket& frame, simtime_t time)
     }
 }
 
+bool LossyLink::isDown() const
+{
+    return down || (started && (isInOutage(simTime()) || lossRateAt(simTime()) == 1));
+}
+
+double LossyLink::lossRateAt(simtime_t time) const
+{
+    return trace.lossRate ? trace.lossRate->at(toDuration(time), lossRate) : lossRate;
+}
+
 bool LossyLink::losesAtRandom(simtime_t time)
 {
-    const double chance =
-        loss.chance(trace.lossRate ? trace.lossRate->at(toDuration(time), lossRate) : lossRate, lossBurst);
+    const double chance = loss.chance(lossRateAt(time), lossBurst);
     const bool isLost = chance > 0 && dblrand() < chance;
     loss.onFrame(isLost);
     return isLost;

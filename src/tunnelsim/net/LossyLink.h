@@ -2,7 +2,7 @@
 
 #include "tunnelsim/common/Milestone.h"
 #include "tunnelsim/common/Status.h"
-#include "tunnelsim/ledger/IVaryingDelay.h"
+#include "tunnelsim/ledger/IVaryingLink.h"
 #include "tunnelsim/ledger/WireMeter.h"
 #include "tunnelsim/net/IShapeable.h"
 #include "tunnelsim/net/rules/FrameLoss.h"
@@ -12,11 +12,11 @@
 
 namespace tunnelsim {
 
-class LossyLink : public cDatarateChannel, public ShownUse, public IShapeable, public IVaryingDelay {
+class LossyLink : public cDatarateChannel, public ShownUse, public IShapeable, public IVaryingLink {
   public:
     bool handOverShaping() override { return isShapedBySender = isShaped(); }
     simtime_t delayAt(simtime_t time) const override;
-    bool isDown() const { return down || (started && isInOutage(simTime())); }
+    bool isDown() const override;
     Result processMessage(cMessage *message, const SendOptions& options, simtime_t time) override;
 
   protected:
@@ -31,6 +31,7 @@ class LossyLink : public cDatarateChannel, public ShownUse, public IShapeable, p
     SendOptions withDuration(SendOptions options, const cPacket& frame, simtime_t time);
     void setDelayOfFrame(Result& result, simtime_t time);
     void decideLoss(cPacket& frame, simtime_t time);
+    double lossRateAt(simtime_t time) const;
     bool losesAtRandom(simtime_t time);
     bool isInOutage(simtime_t time) const;
 

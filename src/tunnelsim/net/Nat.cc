@@ -1,4 +1,5 @@
 #include "tunnelsim/common/Clock.h"
+#include "tunnelsim/common/ITranslator.h"
 #include "tunnelsim/common/IpParameters.h"
 #include "tunnelsim/common/Schedule.h"
 #include "tunnelsim/common/Status.h"
@@ -22,7 +23,16 @@ protocol::Duration mappingTimeout(const cPar& parameter)
 
 } // namespace
 
-class Nat : public Ipv4Hook {
+class Nat : public Ipv4Hook, public ITranslator {
+  public:
+    std::optional<std::pair<L3Address, int>> insideOf(const L3Address& address, int port) const override
+    {
+        const auto mapped = address == publicAddress ? table->insideOf(port) : std::nullopt;
+        if (!mapped)
+            return std::nullopt;
+        return std::pair(L3Address(Ipv4Address(mapped->address)), mapped->port);
+    }
+
   protected:
     void initialize(int stage) override
     {

@@ -1,7 +1,9 @@
 #include "tunnelsim/common/Clock.h"
 #include "tunnelsim/common/EcnField.h"
+#include "tunnelsim/common/HostLifecycle.h"
 #include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/common/PathMtu.h"
+#include "tunnelsim/common/PrefixMap.h"
 #include "tunnelsim/common/SendAccount.h"
 #include "tunnelsim/common/Shortcut.h"
 #include "tunnelsim/net/rules/FragmentTable.h"
@@ -10,6 +12,7 @@
 
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/networklayer/common/FragmentationTag_m.h>
+#include <inet/networklayer/common/L3AddressTag_m.h>
 #include <inet/networklayer/common/L3Tools.h>
 #include <inet/networklayer/ipv4/IcmpHeader_m.h>
 #include <inet/networklayer/ipv4/Ipv4.h>
@@ -35,8 +38,15 @@ void clearDontFragment(Packet& packet)
 }
 } // namespace
 
-class TunnelIpv4 : public WithShortcuts<Ipv4>, public IPathMtus {
+class TunnelIpv4 : public QuietWhenDown<WithShortcuts<Ipv4>>, public IPathMtus, public IFurtherAddresses {
   public:
+    void addAddress(int interfaceId, const Ipv4Address& address, const std::vector<Prefix>& destinations) override
+    {
+        furtherAddresses.insert(address);
+        for (const Prefix& destination : destinations)
+            sourcesByDestination.add(destination, {interfaceId, address});
+    }
+
     int pathMtuTo(Ipv4Address destination, int interfaceMtu) const override
     {
         return pathMtus.mtuTo(protocolTime(), destination.getInt(), interfaceMtu);
@@ -54,8 +64,19 @@ class TunnelIpv4 : public WithShortcuts<Ipv4>, public IPathMtus {
                           intInRange(par("fragmentMemory"), 1));
     }
 
+    void preroutingFinish(Packet *packet) override
+    {
+        if (!furtherAddresses.empty() &&
+            furtherAddresses.count(packet->peekAtFront<Ipv4Header>()->getDestAddress()) > 0)
+            reassembleAndDeliver(packet);
+        else
+            Ipv4::preroutingFinish(packet);
+    }
+
     void encapsulate(Packet *packet) override
     {
+        if (!furtherAddresses.empty())
+            chooseSource(*packet->getTagForUpdate<L3AddressReq>());
         if (setsDontFragment && isDatagramOrPing(*packet) && !packet->hasTag<FragmentationReq>()) {
             packet->addTag<FragmentationReq>()->setDontFragment(true);
             packet->addTag<MayFragmentTag>();
@@ -104,6 +125,18 @@ class TunnelIpv4 : public WithShortcuts<Ipv4>, public IPathMtus {
         bool isMarked = false;
     };
     using Fragments = protocol::FragmentTable<Reassembly>;
+
+    void chooseSource(L3AddressReq& addresses) const
+    {
+        const Ipv4Address destination = addresses.getDestAddress().toIpv4();
+        const auto *source =
+            addresses.getSrcAddress().isUnspecified() ? sourcesByDestination.find(destination) : nullptr;
+        const NetworkInterface *out = source != nullptr ? rt->getInterfaceForDestAddr(destination) : nullptr;
+        if (out != nullptr && out->getInterfaceId() == source->first)
+            addresses.setSrcAddress(source->second);
+        if (furtherAddresses.count(addresses.getSrcAddress().toIpv4()) > 0)
+            addresses.setNonLocalSrcAddress(true);
+    }
 
     int interfaceMtuFor(Packet& packet)
     {
@@ -192,6 +225,9 @@ class TunnelIpv4 : public WithShortcuts<Ipv4>, public IPathMtus {
     }
 
     bool setsDontFragment = true;
+    std::set<Ipv4Address> furtherAddresses;
+    /// With the id of the interface that has the address.
+    PrefixMap<std::pair<int, Ipv4Address>> sourcesByDestination;
     protocol::PathMtuCache pathMtus;
     std::optional<Fragments> fragments;
 };

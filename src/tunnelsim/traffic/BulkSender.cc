@@ -41,6 +41,9 @@ class BulkSender : public SimpleModule, private IConnection::IListener {
                    "must be at most " + std::to_string(service.maxWriteBytes) + "B, " + service.writeLimitCause);
         flow = &Ledger::get().addFlow(*this, Flow::Kind::Transfer, size >= 0 || duration != SIMTIME_MAX);
         flow->isTraffic = par("isTraffic");
+        if (par("isCrossTraffic"))
+            flow->makeCrossTraffic();
+        flow->senderState = [this] { return connection != nullptr ? connection->senderState() : SenderState{}; };
         startTimer = new cMessage("start");
         stopTimer = new cMessage("stop");
         scheduleAtStartTime(this, milestone, startTimer);

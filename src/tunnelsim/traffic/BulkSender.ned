@@ -18,6 +18,7 @@ simple BulkSender extends SimpleModule like IPayload
         double startTime @unit(s) = default(0s); // counted from startAfter
         bool required = default(true); // the run fails if this never connects, or if a time limit cuts it short
         bool isTraffic = default(true); // false leaves it out of the run's goodput and its other columns
+        bool isCrossTraffic = default(false); // it only competes with the run's own flows, and ends with them
         displayStringTextFormat = default("wrote {bytesWritten} B");
         @display("i=block/source");
         @signal[released](type=bool);

@@ -3,7 +3,7 @@ package tunnelsim.traffic;
 import inet.common.SimpleModule;
 
 //
-// What ~Browser, ~StopAndWaitSender and ~Reconnector share. Each talks to a ~Responder, and is ready when it is done.
+// What ~Browser, ~Caller, ~StopAndWaitSender and ~Reconnector share. Each is ready when it is done.
 //
 simple Initiator extends SimpleModule
 {

@@ -37,6 +37,9 @@ class MessageSender : public SimpleModule, private IConnection::IListener {
         flow = &Ledger::get().addFlow(*this, interval > 0 ? Flow::Kind::Paced : Flow::Kind::Transfer,
                                       count >= 0 || duration != SIMTIME_MAX);
         flow->isReliable = service.reliable;
+        if (par("isCrossTraffic"))
+            flow->makeCrossTraffic();
+        flow->senderState = [this] { return connection != nullptr ? connection->senderState() : SenderState{}; };
         scheduleAtStartTime(this, milestone, startTimer = new cMessage("start"));
         WATCH(written);
     }

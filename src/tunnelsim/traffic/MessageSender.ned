@@ -26,6 +26,7 @@ simple MessageSender extends SimpleModule like IPayload
         string startAfter = default(""); // connect when this module is ready; empty is the start of the run
         double startTime @unit(s) = default(0s); // counted from startAfter
         bool required = default(true); // the run fails if this never connects, or if a time limit cuts it short
+        bool isCrossTraffic = default(false); // it only competes with the run's own flows, and ends with them
         displayStringTextFormat = default("wrote {written} messages");
         @display("i=block/source");
 

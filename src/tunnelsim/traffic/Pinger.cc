@@ -1,3 +1,4 @@
+#include "tunnelsim/common/HostLifecycle.h"
 #include "tunnelsim/common/IpParameters.h"
 #include "tunnelsim/common/Milestone.h"
 #include "tunnelsim/ledger/Ledger.h"
@@ -17,7 +18,7 @@ const simsignal_t REQUEST_SENT_SIGNAL = cComponent::registerSignal("requestSent"
 const simsignal_t RTT_SIGNAL = cComponent::registerSignal("rtt");
 } // namespace
 
-class Pinger : public SimpleModule {
+class Pinger : public SimpleModule, public HostLifecycle {
   public:
     ~Pinger() override { cancelAndDelete(timer); }
 
@@ -36,8 +37,7 @@ class Pinger : public SimpleModule {
         destination = addressParameter(par("remoteAddress"));
         if (destination.getType() != L3Address::IPv4)
             refuse(par("remoteAddress"), "must be an IPv4 address or the path of a host that has one");
-        socket.setOutputGate(gate("socketOut"));
-        socket.bind(&Protocol::icmpv4, Ipv4Address());
+        onHostUp();
         load = &Ledger::get().addProbe(*this, duration != SIMTIME_MAX && isDurationAskedFor());
         timer = new cMessage("ping");
         scheduleAtStartTime(this, milestone, timer);
@@ -51,6 +51,12 @@ class Pinger : public SimpleModule {
             receive(*check_and_cast<Packet *>(message));
             delete message;
         }
+    }
+
+    void onHostUp() override
+    {
+        socket = Ipv4Socket(gate("socketOut"));
+        socket.bind(&Protocol::icmpv4, Ipv4Address());
     }
 
   private:

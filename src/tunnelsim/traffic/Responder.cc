@@ -46,6 +46,9 @@ class Responder : public SimpleModule {
             forEachExchange(owner, data, [this](const Exchange& request) {
                 owner.requests++;
                 flow = &Ledger::get().flows.at(request.getFlow());
+                flow->responder = &owner;
+                if (flow->isPulled)
+                    flow->senderState = [&server = owner, page = flow] { return server.senderStateOf(*page); };
                 owner.emit(REQUEST_SIGNAL, request.getReplyBytes());
                 owed.push_back({request.getNumber(), request.getReplyBytes(), simTime() + owner.replyDelay});
             });
@@ -81,6 +84,11 @@ class Responder : public SimpleModule {
             owner.clients.erase(place);
         }
 
+        std::optional<SenderState> senderStateOf(const Flow& page) const
+        {
+            return flow == &page ? std::optional(connection.senderState()) : std::nullopt;
+        }
+
         std::list<Client>::iterator place;
 
       private:
@@ -97,6 +105,29 @@ class Responder : public SimpleModule {
         Flow *flow = nullptr;
         bool peerClosed = false;
     };
+
+    /// The limit of the page's connection with the most data to deliver, and the sums of them all.
+    SenderState senderStateOf(const Flow& page) const
+    {
+        const auto backlogOf = [](const SenderState& state) {
+            return state.unsentBytes + (state.recovery ? state.recovery->inFlightBytes : 0);
+        };
+        SenderState busiest;
+        SenderState::Recovery sums;
+        for (const Client& client : clients)
+            if (const std::optional<SenderState> state = client.senderStateOf(page); state && state->recovery) {
+                busiest = backlogOf(*state) >= backlogOf(busiest) ? *state : busiest;
+                sums.windowBytes += state->recovery->windowBytes;
+                sums.inFlightBytes += state->recovery->inFlightBytes;
+                sums.roundTrip = std::max(sums.roundTrip, state->recovery->roundTrip);
+                sums.progress += state->recovery->progress;
+                sums.timeouts += state->recovery->timeouts;
+                sums.retransmissions += state->recovery->retransmissions;
+            }
+        if (busiest.recovery)
+            busiest.recovery = sums;
+        return busiest;
+    }
 
     int64_t writeSize = 0;
     simtime_t replyDelay;

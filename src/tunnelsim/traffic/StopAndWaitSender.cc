@@ -20,7 +20,11 @@ class StopAndWaitSender : public Initiator, private IConnection::IListener {
 
     Load& addLoad(Ledger& ledger) override { return *(flow = &ledger.addFlow(*this, Flow::Kind::Exchange, true)); }
 
-    void start() override { connection = &transportBelow(this).connect(*this); }
+    void start() override
+    {
+        connection = &transportBelow(this).connect(*this);
+        flow->senderState = [this] { return connection != nullptr ? connection->senderState() : SenderState{}; };
+    }
 
   private:
     int64_t nextFragmentBytes() const { return std::min(fragmentSize, size - bytesConfirmed); }
@@ -71,6 +75,7 @@ class StopAndWaitSender : public Initiator, private IConnection::IListener {
 
     void onClosed(const std::string& failure) override
     {
+        connection = nullptr;
         repeatTimer.cancel();
         reportFailure(failure);
     }

@@ -2,6 +2,7 @@
 #include "tunnelsim/traffic/BulkData_m.h"
 #include "tunnelsim/traffic/Exchange_m.h"
 #include "tunnelsim/traffic/NumberedMessage_m.h"
+#include "tunnelsim/traffic/VoicePacket_m.h"
 
 namespace tunnelsim {
 
@@ -10,6 +11,7 @@ namespace {
 const RegisterWireView<WireViewOf<BulkData>> BULK_VIEW;
 const RegisterWireView<WireViewOf<Exchange>> EXCHANGE_VIEW;
 const RegisterWireView<WireViewOf<NumberedMessage>> MESSAGE_VIEW;
+const RegisterWireView<WireViewOf<VoicePacket>> VOICE_VIEW;
 } // namespace
 
 } // namespace tunnelsim

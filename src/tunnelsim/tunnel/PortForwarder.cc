@@ -1,7 +1,9 @@
+#include "tunnelsim/common/HostLifecycle.h"
 #include "tunnelsim/common/Milestone.h"
 #include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/ledger/Ledger.h"
 #include "tunnelsim/tunnel/ForwardList.h"
+#include "tunnelsim/tunnel/Redial.h"
 #include "tunnelsim/tunnel/Relay.h"
 
 #include <inet/common/SimpleModule.h>
@@ -17,7 +19,7 @@ const simsignal_t REFUSED_SIGNAL = cComponent::registerSignal("refused");
 
 } // namespace
 
-class PortForwarder : public SimpleModule, private ISession::IListener {
+class PortForwarder : public SimpleModule, public HostLifecycle, private ISession::IListener {
   public:
     ~PortForwarder() override { cancelAndDelete(startTimer); }
 
@@ -35,6 +37,10 @@ class PortForwarder : public SimpleModule, private ISession::IListener {
         localForwards = clientsForwards(par("localForwards"));
         remoteForwards = clientsForwards(par("remoteForwards"));
         record = &Ledger::get().addTunnelEnd(*this, true);
+        record->senderState = [this] {
+            return latest != nullptr ? latest->senderState() : SenderState{SendLimit::Down};
+        };
+        redial.emplace(*this, [this] { connect(); });
         auto& ssh = transportBelow<IForwarding>(this);
         if (isClient)
             scheduleAtStartTime(this, milestone, startTimer = new cMessage("start"));
@@ -48,7 +54,21 @@ class PortForwarder : public SimpleModule, private ISession::IListener {
         if (Timer::run(message))
             return;
         record->onStarted();
-        transportBelow<IForwarding>(this).openSession(*this);
+        if (!isHostDown)
+            connect();
+    }
+
+    void onHostDown() override
+    {
+        isHostDown = true;
+        redial->reset();
+    }
+
+    void onHostUp() override
+    {
+        isHostDown = false;
+        if (isClient && record->startedAt && !startTimer->isScheduled())
+            scheduleAt(simTime(), startTimer);
     }
 
   private:
@@ -70,8 +90,15 @@ class PortForwarder : public SimpleModule, private ISession::IListener {
 
     ISockets& carrierOf(const Forward& forward) { return transportBelow<ISockets>(this, nameOf(forward.protocol)); }
 
+    void connect()
+    {
+        forwardsGranted = 0;
+        transportBelow<IForwarding>(this).openSession(*this);
+    }
+
     void onSessionOpened(ISession& session) override
     {
+        latest = &session;
         for (const Forward& forward : localForwards)
             listen(session, forward);
         for (const Forward& forward : remoteForwards)
@@ -83,7 +110,8 @@ class PortForwarder : public SimpleModule, private ISession::IListener {
     void onReady()
     {
         EV_INFO << "The session is up, and its ports are forwarded.\n";
-        record->onOpened();
+        record->onUp();
+        redial->onOpened();
         emit(readySignal(), true);
     }
 
@@ -91,7 +119,10 @@ class PortForwarder : public SimpleModule, private ISession::IListener {
 
     void onListenAnswer(const Forward& forward, bool granted) override
     {
-        if (!granted)
+        // The server may not have noticed yet that the earlier session is gone. ssh only warns.
+        if (!granted && record->openedAt)
+            EV_WARN << "The server's port " << forward.port << " is not forwarded, because it is still taken.\n";
+        else if (!granted)
             throw cRuntimeError(this,
                                 "remoteForwards: the server does not forward its %s port %d: it is taken, or "
                                 "the server has no PortForwarder",
@@ -105,6 +136,9 @@ class PortForwarder : public SimpleModule, private ISession::IListener {
         for (auto& [port, entrance] : entrances)
             if (entrance.session == &session)
                 entrance.session = nullptr;
+        latest = latest == &session ? nullptr : latest;
+        if (!isHostDown)
+            redial->onEnded();
         if (!failure.empty()) {
             record->onFailed(failure);
             EV_WARN << "The session failed: " << failure << "\n";
@@ -171,6 +205,9 @@ class PortForwarder : public SimpleModule, private ISession::IListener {
     std::vector<Forward> remoteForwards;
 
     TunnelEnd *record = nullptr;
+    const ISession *latest = nullptr;
+    std::optional<Redial> redial;
+    bool isHostDown = false;
     Milestone milestone;
     cMessage *startTimer = nullptr;
     size_t forwardsGranted = 0;

@@ -6,7 +6,8 @@ import inet.common.SimpleModule;
 // Forwards connections through the ~Ssh below it, as `ssh -N -L ... -R ...` and `sshd` do. A
 // connection ends here, its data takes a channel, and the other end makes a new connection to
 // the destination. A leg is read only while the next one takes data. A client is ready once it
-// is authenticated and its remote forwards are granted. It does not reconnect.
+// is authenticated and its remote forwards are granted. With `reconnect` it opens a new session
+// whenever one has ended, as autossh does. The forwarded connections end with their session.
 //
 // Each forward is {key: value, ...} with:
 //  - port: where connections come in, on any address
@@ -30,6 +31,10 @@ simple PortForwarder extends SimpleModule
         object remoteForwards = default([]); // a client's: the server listens, and it connects
         double udpIdleTimeout @unit(s) = default(60s); // a UDP channel closes after this long without a datagram
         int maxUdpChannels = default(1024); // datagrams from further sources are dropped
+        bool reconnect = default(false);
+        bool connectsAgain = default(reconnect); // a client's: after its connection has ended or an attempt has failed
+        double retryDelay @unit(s) = default(1s); // before it does so. The delay doubles from the fifth failed attempt on,
+        double maxRetryDelay @unit(s) = default(300s); // up to this
         string startAfter = default(""); // a client connects when this module is ready; empty is the start of the run
         double startTime @unit(s) = default(0s); // counted from startAfter
         bool required = default(true); // a client's: the run fails if it never comes up

@@ -3,7 +3,7 @@
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/Simsignals.h>
 #include <inet/linklayer/common/InterfaceTag_m.h>
-#include <inet/networklayer/common/NetworkInterface.h>
+#include <inet/networklayer/ipv4/Ipv4Header_m.h>
 
 namespace tunnelsim {
 
@@ -14,12 +14,23 @@ void TunDriver::initialize()
     upperLayerOut = gate("upperLayerOut");
 }
 
-void TunDriver::open(Reader newReader, bool isReadInKernel)
+size_t TunDriver::open(Reader reader, bool isReadInKernel, const std::vector<Prefix>& destinations)
 {
-    if (reader)
+    if (!readers.empty() && (destinations.empty() || readersByDestination.empty() || isReadInKernel != isInKernel))
         throw cRuntimeError("%s is already used by another tunnel", getParentModule()->getFullPath().c_str());
-    reader = std::move(newReader);
+    for (const Prefix& destination : destinations)
+        readersByDestination.add(destination, readers.size());
+    readers.push_back(std::move(reader));
+    sortedMtus.insert(mtus.emplace_back(MAX_MTU));
     isInKernel = isReadInKernel;
+    return readers.size() - 1;
+}
+
+void TunDriver::setMtuOf(size_t reader, int mtu)
+{
+    sortedMtus.erase(sortedMtus.find(std::exchange(mtus.at(reader), mtu)));
+    sortedMtus.insert(mtu);
+    device().setMtu(*sortedMtus.begin());
 }
 
 void TunDriver::handleMessage(cMessage *message)
@@ -28,10 +39,12 @@ void TunDriver::handleMessage(cMessage *message)
     auto *packet = check_and_cast<Packet *>(message);
     if (!isInKernel)
         takeCharge(*packet);
-    if (reader)
-        reader(packet);
+    if (readersByDestination.empty() && !readers.empty())
+        readers.front()(packet);
+    else if (const size_t *reader = readersByDestination.find(packet->peekAtFront<Ipv4Header>()->getDestAddress()))
+        readers[*reader](packet);
     else
-        delete message;
+        delete packet;
 }
 
 void TunDriver::write(const ChunkPtr& ipPacket)
@@ -40,8 +53,7 @@ void TunDriver::write(const ChunkPtr& ipPacket)
     auto *packet = new Packet("Tunnelled", ipPacket);
     packet->addTag<DispatchProtocolReq>()->setProtocol(&Protocol::ipv4);
     packet->addTag<PacketProtocolTag>()->setProtocol(&Protocol::ipv4);
-    packet->addTag<InterfaceInd>()->setInterfaceId(
-        static_cast<NetworkInterface *>(getParentModule())->getInterfaceId());
+    packet->addTag<InterfaceInd>()->setInterfaceId(device().getInterfaceId());
     send(packet, upperLayerOut);
 }
 

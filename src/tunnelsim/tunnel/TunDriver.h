@@ -1,13 +1,16 @@
 #pragma once
 
 #include "tunnelsim/common/Chunks.h"
+#include "tunnelsim/common/PrefixMap.h"
 #include "tunnelsim/common/SendAccount.h"
 #include "tunnelsim/common/Shortcut.h"
 
 #include <inet/common/SimpleModule.h>
 #include <inet/common/packet/Packet.h>
+#include <inet/networklayer/common/NetworkInterface.h>
 
 #include <functional>
+#include <set>
 
 namespace tunnelsim {
 
@@ -16,8 +19,11 @@ class TunDriver : public WithShortcuts<SimpleModule>, public IChargeKeeper {
     /// It takes over the packet.
     using Reader = std::function<void(Packet *)>;
 
-    /// A packet that goes to a process counts for its socket no longer.
-    void open(Reader newReader, bool isReadInKernel = false);
+    /// Returns the reader's number, which is 0 for the first. With `destinations` it gets only the packets to those,
+    /// and the device can have further such readers. A packet that goes to a process counts for its socket no longer.
+    size_t open(Reader reader, bool isReadInKernel, const std::vector<Prefix>& destinations);
+    /// The device has the smallest MTU that any of its readers wants.
+    void setMtuOf(size_t reader, int mtu);
     bool keepsCharges() const override { return isInKernel; }
     /// Hands an IP packet to the network layer, as if it had arrived on this interface.
     void write(const ChunkPtr& ipPacket);
@@ -27,7 +33,12 @@ class TunDriver : public WithShortcuts<SimpleModule>, public IChargeKeeper {
     void handleMessage(cMessage *message) override;
 
   private:
-    Reader reader;
+    NetworkInterface& device() const { return *static_cast<NetworkInterface *>(getParentModule()); }
+
+    std::vector<Reader> readers;
+    PrefixMap<size_t> readersByDestination;
+    std::vector<int> mtus;
+    std::multiset<int> sortedMtus;
     bool isInKernel = false;
     cGate *upperLayerOut = nullptr;
 };

@@ -6,12 +6,9 @@
 #include "tunnelsim/tunnel/ForwardingLoop.h"
 #include "tunnelsim/tunnel/TunFrame_m.h"
 
-#include <inet/common/ModuleAccess.h>
 #include <inet/common/Simsignals.h>
-#include <inet/networklayer/common/L3AddressResolver.h>
-#include <inet/networklayer/ipv4/IIpv4RoutingTable.h>
+#include <inet/common/packet/chunk/ByteCountChunk.h>
 #include <inet/networklayer/ipv4/Ipv4Header_m.h>
-#include <inet/networklayer/ipv4/Ipv4InterfaceData.h>
 
 namespace tunnelsim {
 
@@ -21,6 +18,7 @@ namespace {
 /// socat and OpenVPN wait in select() before each packet that they move.
 constexpr int SELECT_AND_TRANSFER = 2;
 
+const simsignal_t BACKLOG_SIGNAL = cComponent::registerSignal("backlog");
 const simsignal_t FAILED_SIGNAL = cComponent::registerSignal("failed");
 const simsignal_t MARK_DROP_SIGNAL = cComponent::registerSignal("markDrop");
 const simsignal_t MTU_SIGNAL = cComponent::registerSignal("mtu");
@@ -31,7 +29,6 @@ const simsignal_t QUEUE_LENGTH_SIGNAL = cComponent::registerSignal("queueLength"
 TunEndpoint::~TunEndpoint()
 {
     cancelAndDelete(startTimer);
-    cancelAndDelete(stopTimer);
 }
 
 void TunEndpoint::initialize(int stage)
@@ -39,41 +36,37 @@ void TunEndpoint::initialize(int stage)
     SimpleModule::initialize(stage);
     if (stage == INITSTAGE_LOCAL) {
         // NED allows a simple module no submodules, and users' simple modules could not extend a compound one.
-        txQueue = TunQueue::create(*this, *this, static_cast<int>(intInRange(par("queueCapacity"), 1)));
+        txQueue =
+            TunQueue::create(*this, *this, par("queueKind"), static_cast<int>(intInRange(par("queueCapacity"), 1)));
         work = Work::ofProcess(*this);
         hasBlockingRead = par("blockingRead");
         readInterval = doubleInRange(par("readInterval"), 0, 1);
         duration = timeParameter(par("duration"));
         startTimer = new cMessage("start");
-        stopTimer = new cMessage("stop");
+        redial.emplace(*this, [this] { connect(); });
+        watch.emplace(
+            *this, [this] { sendProbe(); }, [this] { onSilence(); });
         status = "down";
         WATCH(status);
         WATCH(queueLength);
     }
+    // After the network configurator has assigned addresses, and before the routing table derives routes from them.
     else if (stage == INITSTAGE_STATIC_ROUTING) {
         checkTransport();
-        configureDevice();
+        device.emplace(
+            *this, [this](Packet *packet) { onPacketFromHost(packet); }, isInKernel);
+        device->setMtu(mtu);
+        device->configure();
     }
     else if (stage == INITSTAGE_APPLICATION_LAYER) {
-        refuseRoutesAround();
+        device->refuseRoutesAround();
         record = &Ledger::get().addTunnelEnd(*this, false);
-        if (par("role").stdstringValue() == "client")
+        record->senderState = [this] { return senderState(); };
+        record->queue = [this] { return TunnelEnd::Queue{txQueue->bytes(), simTime() < nextReadAt}; };
+        if (record->isClient)
             scheduleAtStartTime(this, milestone, startTimer);
         else
-            transportBelow(this).listen([this](IConnection& offered) -> IConnection::IListener * {
-                if (std::exchange(used, true) && !par("acceptsReconnect").boolValue()) {
-                    EV_INFO << "A further connection is refused, because acceptsReconnect is false.\n";
-                    return nullptr;
-                }
-                if (connection != nullptr) {
-                    EV_INFO << "A new connection takes the place of the tunnel's present one.\n";
-                    takeDown();
-                    connection->abort();
-                    replacedConnections++;
-                }
-                connection = &offered;
-                return this;
-            });
+            transportBelow(this).listen([this](IConnection& offered) { return accept(offered); });
     }
 }
 
@@ -98,71 +91,100 @@ void TunEndpoint::checkTransport()
         mssLimit = service.mssLimit(mtu);
 }
 
-// After the network configurator has assigned addresses, and before the routing table derives routes from them.
-void TunEndpoint::configureDevice()
-{
-    device = dynamic_cast<NetworkInterface *>(findModuleByPath(par("deviceModule")));
-    driver = device != nullptr ? dynamic_cast<TunDriver *>(device->getSubmodule("driver")) : nullptr;
-    if (driver == nullptr)
-        refuse(par("deviceModule"), "must be the path of a TunDevice");
-    driver->open([this](Packet *packet) { onPacketFromHost(packet); }, isInKernel);
-    device->setMtu(mtu);
-
-    const Prefix own = parsePrefix(par("address"), par("address"));
-    const auto ipv4 = device->getProtocolDataForUpdate<Ipv4InterfaceData>();
-    ipv4->setIPAddress(own.address);
-    ipv4->setNetmask(own.netmask);
-    // Its own subnet too, in case netmask routes are off: a default route would carry the traffic around the tunnel.
-    prefixes = {own};
-    for (const std::string& text : cStringTokenizer(par("routes")).asVector())
-        prefixes.push_back(parsePrefix(par("routes"), text));
-    for (const Prefix& prefix : prefixes) {
-        auto *route = new Ipv4Route();
-        route->setDestination(prefix.address.doAnd(prefix.netmask));
-        route->setNetmask(prefix.netmask);
-        route->setInterface(device);
-        route->setSourceType(IRoute::MANUAL);
-        L3AddressResolver().getIpv4RoutingTableOf(getContainingNode(this))->addRoute(route);
-    }
-}
-
-// A configurator's computed routes can be more specific than the tunnel's, and the traffic would pass in the clear.
-void TunEndpoint::refuseRoutesAround() const
-{
-    const IIpv4RoutingTable *table = L3AddressResolver().getIpv4RoutingTableOf(getContainingNode(this));
-    for (int index = 0; index < table->getNumRoutes(); index++) {
-        const Ipv4Route *route = table->getRoute(index);
-        const NetworkInterface *out = route->getInterface();
-        if (out == nullptr || out->getSubmodule("driver") != nullptr)
-            continue;
-        const Prefix attached{out->getIpv4Address(), out->getIpv4Netmask()};
-        if (attached.contains(route->getDestination()) && route->getNetmask() >= attached.netmask)
-            continue;
-        // Beside a default route into the tunnel, one must lead around it to the peer.
-        for (const Prefix& prefix : prefixes)
-            if (!prefix.netmask.isUnspecified() && prefix.contains(route->getDestination()) &&
-                route->getNetmask() >= prefix.netmask)
-                throw cRuntimeError("The route to %s/%d over %s leads around the tunnel to %s/%d. Give this host "
-                                    "only a default route, or the tunnel other prefixes",
-                                    route->getDestination().str(false).c_str(), route->getNetmask().getNetmaskLength(),
-                                    out->getInterfaceName(), prefix.address.str(false).c_str(),
-                                    prefix.netmask.getNetmaskLength());
-    }
-}
-
 void TunEndpoint::handleMessage(cMessage *message)
 {
-    if (forwarding->run(message))
+    if (forwarding->run(message) || Timer::run(message))
         return;
-    if (message == startTimer) {
-        record->onStarted();
-        connection = &transportBelow(this).connect(*this);
-    }
-    else {
-        EV_INFO << "The tunnel closes, because it has been up for its duration of " << duration << " s.\n";
-        close();
-    }
+    record->onStarted();
+    if (!isHostDown)
+        connect();
 }
+
+// Its connection
+
+void TunEndpoint::connect()
+{
+    connection.connect(transportBelow(this));
+    watch->start();
+}
+
+IConnection::IListener *TunEndpoint::accept(IConnection& offered)
+{
+    const bool isTaken = std::exchange(used, true) && !par("acceptsReconnect").boolValue();
+    if (isTaken || isFinished || isHostDown) {
+        EV_INFO << "A connection is refused, because "
+                << (isTaken ? "acceptsReconnect is false" : "the tunnel has closed for good") << ".\n";
+        return nullptr;
+    }
+    if (connection) {
+        EV_INFO << "A new connection takes the place of the tunnel's present one.\n";
+        takeDown();
+        connection.letGo().abort();
+    }
+    return connection.accept(offered);
+}
+
+void TunEndpoint::sendProbe()
+{
+    constexpr int OPENVPN_PING_BYTES = 16;
+    if (!up)
+        return;
+    const auto filler = makeShared<ByteCountChunk>(B(OPENVPN_PING_BYTES), 0);
+    filler->markImmutable();
+    send(filler, true, {});
+}
+
+void TunEndpoint::onSilence()
+{
+    connection.letGo().abort();
+    onClosed("the server has been silent for " + par("silenceLimit").str());
+}
+
+SenderState TunEndpoint::senderState()
+{
+    if (!up)
+        return {SendLimit::Down};
+    SenderState state = connection->senderState();
+    if (state.limit == SendLimit::None && isReaderBlocked && queueLength > 0)
+        state.limit = SendLimit::BlockedRead;
+    return state;
+}
+
+// Its host's life cycle
+
+bool TunEndpoint::delaysShutdown(IDoneCallback *done)
+{
+    constexpr double LAST_WORD_S = 0.01;
+    isHostDown = true;
+    redial->reset();
+    shutdownTimer.emplace(*this, "shutdown", [this, done] {
+        if (up) {
+            close();
+            shutdownTimer->setAfter(LAST_WORD_S);
+        }
+        else
+            done->invoke();
+    });
+    shutdownTimer->setAfter(timeParameter(par("shutdownDelay")));
+    return true;
+}
+
+void TunEndpoint::onHostDown()
+{
+    isHostDown = true;
+    redial->reset();
+    takeDown();
+}
+
+void TunEndpoint::onHostUp()
+{
+    isHostDown = used = false;
+    device->configure();
+    if (record->isClient && record->startedAt && !isFinished && !startTimer->isScheduled())
+        scheduleAt(simTime(), startTimer);
+}
+
+// Its packets
 
 void TunEndpoint::onPacketFromHost(Packet *packet)
 {
@@ -241,20 +263,28 @@ void TunEndpoint::forward(Packet& packet)
     const ChunkPtr ipPacket = withMssLimit(packet.peekData());
     nextReadAt = simTime() + readInterval;
     payForCopying(ipPacket);
-    const auto frame = makeShared<TunFrame>();
-    frame->setChunkLength(headerSize + ipPacket->getChunkLength());
-    frame->setIpPacket(ipPacket);
-    frame->markImmutable();
-    // The traffic inside has its own recovery, so a carrier that can drop or reorder is free to.
+    if (mayHaveListeners(BACKLOG_SIGNAL))
+        emit(BACKLOG_SIGNAL, connection->senderState().unsentBytes);
     Delivery delivery;
-    delivery.ordered = false;
-    delivery.maxRetransmissions = 0;
     if (isInKernel) {
         delivery.dontFragment = packet.peekAtFront<Ipv4Header>()->getDontFragment();
         delivery.charge = takeCharge(packet);
     }
     if (ecnMode != EcnMode::Off)
         delivery.ecn = protocol::outerEcn(ecnMode, ecnOf(ipPacket));
+    send(ipPacket, false, std::move(delivery));
+}
+
+void TunEndpoint::send(const ChunkPtr& ipPacket, bool isProbe, Delivery delivery)
+{
+    const auto frame = makeShared<TunFrame>();
+    frame->setChunkLength(headerSize + ipPacket->getChunkLength());
+    frame->setIpPacket(ipPacket);
+    frame->setIsProbe(isProbe);
+    frame->markImmutable();
+    // The traffic inside has its own recovery, so a carrier that can drop or reorder is free to.
+    delivery.ordered = false;
+    delivery.maxRetransmissions = 0;
     connection->send(frame, delivery);
 }
 
@@ -269,6 +299,12 @@ void TunEndpoint::onReceived(const ChunkPtr& data, const Delivery& delivery)
     const auto *frame = dynamic_cast<const TunFrame *>(data.get());
     if (frame == nullptr)
         throw cRuntimeError(this, "Received a message that is no tunnelled packet. Is the peer a TUN endpoint?");
+    watch->onHeard();
+    if (frame->isProbe()) {
+        if (!record->isClient)
+            sendProbe();
+        return;
+    }
     const ChunkPtr ipPacket = afterTunnel(frame->getIpPacket(), ecnMode, delivery.ecn);
     if (ipPacket == nullptr) {
         EV_INFO << "A packet without ECN is dropped, because the packet around it was marked.\n";
@@ -280,6 +316,7 @@ void TunEndpoint::onReceived(const ChunkPtr& data, const Delivery& delivery)
 
 void TunEndpoint::onReaderBlocked(bool isBlocked)
 {
+    isReaderBlocked = isBlocked && hasBlockingRead;
     if (up && hasBlockingRead)
         forwarding->onReaderBlocked(isBlocked);
 }
@@ -287,16 +324,18 @@ void TunEndpoint::onReaderBlocked(bool isBlocked)
 void TunEndpoint::deliver(const ChunkPtr& ipPacket)
 {
     payForCopying(ipPacket);
-    work.then([this, packet = withMssLimit(ipPacket)] { driver->write(packet); });
+    work.then([this, packet = withMssLimit(ipPacket)] { device->write(packet); });
 }
 
 void TunEndpoint::onOpened()
 {
     Enter_Method("onOpened");
     up = true;
-    record->onOpened();
+    record->onUp();
+    redial->onOpened();
+    watch->onHeard();
     status.follow([this] {
-        return opp_stringf("%s, MTU %d, queue %s", device->getIpv4Address().str().c_str(), device->getMtu(),
+        return opp_stringf("%s, MTU %d, queue %s", device->address().str().c_str(), device->mtu(),
                            txQueue->describeLength().c_str());
     });
     // Fragments of fragments would multiply with each further layer.
@@ -306,10 +345,9 @@ void TunEndpoint::onOpened()
             "%d. Use fewer layers or a larger MTU",
             static_cast<int>(std::max<int64_t>(room, 0)), MIN_MTU);
     onPacketBytesChanged();
-    EV_INFO << "The tunnel is up, with the address " << device->getIpv4Address() << " and an MTU of "
-            << device->getMtu() << " bytes.\n";
-    if (duration != SIMTIME_MAX)
-        scheduleAfter(duration, stopTimer);
+    EV_INFO << "The tunnel is up, with the address " << device->address() << " and an MTU of " << device->mtu()
+            << " bytes.\n";
+    stopTimer.setAfter(duration);
     emit(readySignal(), true);
 }
 
@@ -323,18 +361,30 @@ void TunEndpoint::onPacketBytesChanged()
     Enter_Method_Silent();
     if (!followsPathMtu())
         return;
-    const int before = device->getMtu();
+    const int before = device->mtu();
     device->setMtu(static_cast<int>(std::clamp<int64_t>(connection->packetBytes() - headerSize.get(), MIN_MTU, mtu)));
-    if (device->getMtu() != before)
-        EV_INFO << "The tunnel's MTU changes from " << before << " to " << device->getMtu()
+    if (device->mtu() != before)
+        EV_INFO << "The tunnel's MTU changes from " << before << " to " << device->mtu()
                 << " bytes, so that a packet fits the path below.\n";
-    emit(MTU_SIGNAL, device->getMtu());
+    emit(MTU_SIGNAL, device->mtu());
 }
 
 void TunEndpoint::onPeerClosed()
 {
     Enter_Method_Silent();
     EV_INFO << "The peer has closed the tunnel.\n";
+    if (!redial->isWanted()) {
+        close();
+        return;
+    }
+    connection.letGo().close();
+    onClosed("");
+}
+
+void TunEndpoint::onDurationOver()
+{
+    EV_INFO << "The tunnel closes, because it has been up for its duration of " << duration << " s.\n";
+    isFinished = true;
     close();
 }
 
@@ -347,12 +397,9 @@ void TunEndpoint::close()
 void TunEndpoint::onClosed(const std::string& failure)
 {
     Enter_Method("onClosed");
-    if (replacedConnections > 0) {
-        replacedConnections--;
-        return;
-    }
     takeDown();
-    connection = nullptr;
+    if (!isFinished && !isHostDown)
+        redial->onEnded();
     if (failure.empty())
         return;
     record->onFailed(failure);
@@ -364,9 +411,10 @@ void TunEndpoint::onClosed(const std::string& failure)
 void TunEndpoint::takeDown()
 {
     Enter_Method_Silent();
-    up = false;
+    up = isReaderBlocked = false;
     status = "down";
-    cancelEvent(stopTimer);
+    stopTimer.cancel();
+    watch->stop();
     forwarding->stop();
     discardQueue();
     queueLength = 0;

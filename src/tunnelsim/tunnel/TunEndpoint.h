@@ -1,20 +1,22 @@
 #pragma once
 
-#include "tunnelsim/common/IpParameters.h"
+#include "tunnelsim/common/HostLifecycle.h"
 #include "tunnelsim/common/Milestone.h"
 #include "tunnelsim/common/Status.h"
 #include "tunnelsim/contract/ITransport.h"
 #include "tunnelsim/contract/Work.h"
 #include "tunnelsim/ledger/TunnelEnd.h"
+#include "tunnelsim/tunnel/CurrentConnection.h"
 #include "tunnelsim/tunnel/ITunForwarding.h"
-#include "tunnelsim/tunnel/TunDriver.h"
+#include "tunnelsim/tunnel/PeerWatch.h"
+#include "tunnelsim/tunnel/Redial.h"
+#include "tunnelsim/tunnel/TunAddressing.h"
 #include "tunnelsim/tunnel/TunQueue.h"
-
-#include <inet/networklayer/common/NetworkInterface.h>
 
 namespace tunnelsim {
 
 class TunEndpoint : public SimpleModule,
+                    public HostLifecycle,
                     private IConnection::IListener,
                     private TunQueue::IReader,
                     private ITunForwarding::IEndpoint {
@@ -25,11 +27,18 @@ class TunEndpoint : public SimpleModule,
     int numInitStages() const override { return NUM_INIT_STAGES; }
     void initialize(int stage) override;
     void handleMessage(cMessage *message) override;
+    bool delaysShutdown(IDoneCallback *done) override;
+    void onHostDown() override;
+    void onHostUp() override;
 
   private:
-    void configureDevice();
     void checkTransport();
-    void refuseRoutesAround() const;
+    void connect();
+    IConnection::IListener *accept(IConnection& offered);
+    void sendProbe();
+    void send(const ChunkPtr& ipPacket, bool isProbe, Delivery delivery);
+    void onSilence();
+    SenderState senderState();
     void onPacketFromHost(Packet *packet);
     void discardQueue();
     void noteQueueLength();
@@ -37,6 +46,7 @@ class TunEndpoint : public SimpleModule,
     ChunkPtr withMssLimit(const ChunkPtr& ipPacket) const;
     void payForCopying(const ChunkPtr& ipPacket) const;
     bool followsPathMtu();
+    void onDurationOver();
     void close();
     void takeDown();
 
@@ -63,23 +73,26 @@ class TunEndpoint : public SimpleModule,
     EcnMode ecnMode = EcnMode::Off;
     bool hasBlockingRead = true;
     std::optional<int> mssLimit;
-    std::vector<Prefix> prefixes;
 
-    NetworkInterface *device = nullptr;
-    TunDriver *driver = nullptr;
+    std::optional<TunAddressing> device;
     TunQueue *txQueue = nullptr;
-    IConnection *connection = nullptr;
+    CurrentConnection connection{*this};
+    std::optional<Redial> redial;
+    std::optional<PeerWatch> watch;
     TunnelEnd *record = nullptr;
     Work work;
     std::unique_ptr<ITunForwarding> forwarding;
     Milestone milestone;
     cMessage *startTimer = nullptr;
-    cMessage *stopTimer = nullptr;
+    Timer stopTimer{*this, "stop", [this] { onDurationOver(); }};
+    std::optional<Timer> shutdownTimer;
     simtime_t nextReadAt;
     bool up = false;
     bool used = false;
-    /// Aborted, but not yet reported as closed.
-    int replacedConnections = 0;
+    bool isReaderBlocked = false;
+    /// It has closed for its `duration`, and takes no further connection.
+    bool isFinished = false;
+    bool isHostDown = false;
 
     Status status;
     int queueLength = 0;

@@ -14,8 +14,8 @@ import tunnelsim.contract.IPayload;
 // A packet keeps its ECN field. `ecnMode` decides whether the datagram around it has one too,
 // and so whether a queue on the path can mark it.
 //
-// The endpoint serves one connection at a time. Before it is up and after it
-// has ended, the device drops everything. IPv4 only.
+// The endpoint serves one connection at a time, and drops all packets while it has none. It closes when its host shuts
+// down, and a client connects when its host has started again. IPv4 only.
 //
 simple TunEndpoint extends SimpleModule like IPayload
 {
@@ -25,10 +25,18 @@ simple TunEndpoint extends SimpleModule like IPayload
         string deviceModule; // the path of a TunDevice in this host
         string address; // the device's address and prefix, such as "10.1.1.2/24"
         string routes = default(""); // further prefixes to route into the tunnel, separated by spaces
+        string sharedPrefix = default(""); // if the endpoints of several clients share the device: a prefix that holds all their subnets
         int mtu @unit(B) = default(1500B);
         bool followsPathMtu = default(true); // unless the layer runs over TCP, lower the MTU so that a packet fits one packet below; false leaves it to fragmentation
         string ecnMode @enum("auto", "off", "rfc6040", "linux") = default("auto"); // over datagrams: copy ECN outwards and marks inwards, by RFC 6040's normal mode or as Linux's IPsec does. "auto" is "linux" with IPsec, and otherwise "off"
-        bool acceptsReconnect = default(false); // a server's: a later connection takes the place of the first, instead of being refused
+        bool connectsAgain = default(false); // a client's: after its connection has ended or an attempt has failed
+        double retryDelay @unit(s) = default(1s); // before it does so. The delay doubles from the fifth failed attempt on,
+        double maxRetryDelay @unit(s) = default(300s); // up to this
+        double probeInterval @unit(s) = default(inf s); // a client's: after each such time of silence it sends 16 bytes, which the server answers
+        double silenceLimit @unit(s) = default(6 * probeInterval); // a client's: it gives up a connection, or an attempt, that has been silent this long
+        bool acceptsReconnect = default(connectsAgain); // a server's: a later connection takes the place of the first, instead of being refused
+        double shutdownDelay @unit(s) = default(0s); // from the start of its host's shutdown until it closes its connection
+        string queueKind = default("droptail"); // or "red", "codel" or "fq_codel"
         int queueCapacity = default(500); // packets; the default of the queue's packetCapacity
         int headerSize @unit(B) = default(-1B); // before each packet; 0B is IFF_NO_PI. -1B is socat's 4B, or 0B with OpenVPN and IPsec
         bool blockingRead = default(true); // as socat: while only a part of a TLS record has arrived, the device is not read
@@ -42,13 +50,15 @@ simple TunEndpoint extends SimpleModule like IPayload
         @signal[released](type=bool);
         @signal[ready](type=bool);
         @signal[failed](type=bool);
+        @signal[backlog](type=long);
         @signal[mtu](type=long);
         @signal[queueLength](type=long);
         @signal[queueDrop](type=bool);
         @signal[markDrop](type=bool);
         @signal[packetDropped](type=inet::Packet);
-        @statistic[upAt](title="when the tunnel came up"; source=timeOf(ready); unit=s; record=last);
+        @statistic[upAt](title="when the tunnel last came up"; source=timeOf(ready); unit=s; record=last);
         @statistic[failedAt](title="when the tunnel's connection failed"; source=timeOf(failed); unit=s; record=last);
+        @statistic[backlog](title="what each packet finds unsent in the connection's buffers"; unit=B; record=mean?,vector?; interpolationmode=none);
         @statistic[mtu](title="the device's MTU, if it follows the path's"; unit=B; record=last,vector?; interpolationmode=sample-hold);
         @statistic[queueLength](title="packets waiting in the device"; record=max,timeavg?,vector?; interpolationmode=sample-hold);
         @statistic[queueDrops](title="packets dropped by the queue"; source=queueDrop; record=count);

@@ -11,6 +11,7 @@ class TunFrame extends inet::FieldsChunk
 {
     @implements(Envelope);
     inet::ChunkPtr ipPacket;
+    bool isProbe; // or the answer to one. It holds filler, and no IP packet
 }
 
 cplusplus(TunFrame) {{

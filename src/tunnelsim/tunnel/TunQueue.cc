@@ -6,10 +6,11 @@ namespace tunnelsim {
 
 Define_Module(TunQueue);
 
-TunQueue *TunQueue::create(cModule& owner, IReader& reader, int capacity)
+TunQueue *TunQueue::create(cModule& owner, IReader& reader, const char *kind, int capacity)
 {
     auto *txQueue =
         check_and_cast<TunQueue *>(cModuleType::get("tunnelsim.tunnel.TunQueue")->create("txQueue", &owner));
+    txQueue->par("kind") = kind;
     txQueue->par("capacity") = capacity;
     txQueue->finalizeParameters();
     txQueue->buildInside();

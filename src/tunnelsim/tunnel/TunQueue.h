@@ -22,12 +22,13 @@ class TunQueue : public Module, public queueing::IActivePacketSink, private cLis
 
     /// Creates one as a submodule of `owner`. Call it in the first stage of initialization, so that the queue
     /// takes part in all of them.
-    static TunQueue *create(cModule& owner, IReader& reader, int capacity);
+    static TunQueue *create(cModule& owner, IReader& reader, const char *kind, int capacity);
 
     void push(Packet *packet);
     bool canPull() const { return qdisc->canPullSomePacket(queueOut); }
     std::unique_ptr<Packet> pull();
     int length() const { return qdisc->getNumPackets(); }
+    int64_t bytes() const { return qdisc->getTotalLength().get<B>(); }
     /// Such as "3/500".
     std::string describeLength() const;
 

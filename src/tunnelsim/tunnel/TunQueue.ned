@@ -5,8 +5,8 @@ import inet.queueing.contract.IPacketQueue;
 
 //
 // Holds the packets that wait for a ~TunEndpoint, which creates it as its submodule `txQueue`.
-// Any of INET's queues can take the place of the drop-tail one, as in
-// `**.tunnel[0].payload.txQueue.qdisc.typename = "RedDropperQueue"`.
+// Beyond the kinds that `queueKind` names, it can be any of INET's queues, as in
+// `**.tunnel[0].payload.txQueue.qdisc.typename = "PriorityQueue"`.
 //
 // The queue has Linux's name for it, so that `**.queue.packetCapacity` sets only the links' queues.
 //
@@ -14,6 +14,7 @@ module TunQueue extends Module
 {
     parameters:
         @class(TunQueue);
+        string kind; // the endpoint's queueKind
         int capacity; // the endpoint's queueCapacity
         qdisc.packetCapacity = default(this.capacity);
         qdisc.tunnelCapacity = this.capacity;
@@ -22,7 +23,7 @@ module TunQueue extends Module
     gates:
         output out @loose; // through it, a queue that has held packets back announces them
     submodules:
-        qdisc: <default("TunDropTailQueue")> like IPacketQueue {
+        qdisc: <default(queueType(kind, "TunDropTailQueue"))> like IPacketQueue {
             @display("p=150,100");
         }
     connections allowunconnected:

@@ -38,10 +38,13 @@ def link_device(end: End) -> str:
 
 @dataclass(frozen=True)
 class Direction:
-    """One direction of the link. Loss begins at `after`, and the outage counts from there."""
+    """One direction of the link. `qdisc` is its queue, as `tc` takes it.
+
+    Loss begins at `after`, and the outage counts from there.
+    """
 
     rate_bps: float
-    queue_frames: int
+    qdisc: str
     delay_s: float
     is_shaped: bool
     loss: float
@@ -61,12 +64,16 @@ class Link:
 
 @dataclass(frozen=True)
 class LayerEnd:
-    """`ip` are lines for `ip -batch`. If there is a `command`, the end is up once that has opened `device`."""
+    """`ip` are lines for `ip -batch`. If there is a `command`, the end is up once that has opened `device`.
+
+    `shaper` has a rate and a queue for the device.
+    """
 
     ip: list[str]
     device: str
     command: list[str] = field(default_factory=list)
     environment: dict[str, str] = field(default_factory=dict)
+    shaper: tuple[float, str] | None = None
 
 
 @dataclass(frozen=True)

@@ -94,10 +94,12 @@ class Network:
         self.hosts[name].batch("ip", lines)
 
     def _shape(self, end: End) -> None:
-        direction, add = self._link.leaving[end], f"qdisc add dev {link_device(end)}"
-        shaper = f"tbf rate {direction.rate_bps:.0f}bit burst {self._link.mtu + _BURST_BEYOND_MTU} limit 1"
-        queue = f"pfifo limit {direction.queue_frames}"
-        self._shapers[end].batch("tc", [f"{add} root handle 1: {shaper}", f"{add} parent 1:1 {queue}"])
+        direction = self._link.leaving[end]
+        _add_shaper(self._shapers[end], link_device(end), direction.rate_bps, direction.qdisc, self._link.mtu)
+        for layer in (layer.ends[end] for layer in self._experiment.layers):
+            if layer.shaper:
+                self.hosts[end].batch("ip", [f"link set {layer.device} gso_max_segs 1"])
+                _add_shaper(self.hosts[end], layer.device, *layer.shaper, mtu=self.hosts[end].mtu(layer.device))
 
     def _begin_loss(self, end: End, timeline: Timeline) -> None:
         direction = self._link.leaving[end]
@@ -122,6 +124,11 @@ class Network:
             channel.send(struct.pack("IHHII", 16 + len(body), rtm_newqdisc, create_or_replace_and_answer, 1, 0) + body)
             if error := -struct.unpack_from("16xi", channel.recv(4096))[0]:
                 raise OSError(error, f"netem: {os.strerror(error)}")
+
+
+def _add_shaper(host: Host, device: str, rate_bps: float, qdisc: str, mtu: int) -> None:
+    shaper = f"tbf rate {rate_bps:.0f}bit burst {mtu + _BURST_BEYOND_MTU} limit 1"
+    host.batch("tc", [f"qdisc add dev {device} root handle 1: {shaper}", f"qdisc add dev {device} parent 1:1 {qdisc}"])
 
 
 def _netem(direction: Direction, loss: float, luck: random.Random) -> bytes:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ctypes
+import fcntl
 import os
 import socket
+import struct
 import subprocess
 from pathlib import Path
 
@@ -16,6 +18,7 @@ RUN_FOLDER = Path("/run/folder")
 
 _MS_RDONLY, _MS_BIND = 1, 4096
 _CLONE_NEWNET = 0x40000000
+_SIOCGIFMTU = 0x8921
 _POWER_OFF = 0x4321FEDC
 _ACCOUNTS = {
     "passwd": "root:*:0:0::/run:/bin/sh\nsshd:*:100:65534::/run/sshd:/bin/false\n",
@@ -94,6 +97,11 @@ class Host:
         if done.returncode != 0:
             print(script, flush=True)
             raise GuestError(f"`{program}` refused its settings: {' '.join(done.stderr.split())}")
+
+    def mtu(self, device: str) -> int:
+        """That of one of its devices."""
+        answer = fcntl.ioctl(self.control, _SIOCGIFMTU, struct.pack("16s24x", device.encode()))
+        return int(struct.unpack_from("16xi", answer)[0])
 
     def sent(self, device: str) -> tuple[int, int]:
         """The bytes that a device has sent, and the packets that it has dropped instead."""

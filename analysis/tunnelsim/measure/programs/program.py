@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from tunnelsim.measure.guest.experiment import KIT, End, LayerEnd, address_of, link_device
 from tunnelsim.measure.packages import Tool
+from tunnelsim.measure.queues import qdisc_of
 from tunnelsim.measure.settings import Settings
 from tunnelsim.measure.sockets import controller_of
 
@@ -75,6 +76,9 @@ class Program(ABC):
         """The device is made beforehand, since the programs have no options for all of its settings."""
         tunnel = place.tunnel
         tunnel.accept("queueCapacity", "payload.queueCapacity", "nagle")
+        if tunnel.text("payload.queueKind") != "droptail":
+            chosen = max("payload.queueKind", "queueKind", key=tunnel.is_chosen)
+            tunnel.refuse(chosen, "the queue of Linux's TUN device only drops its tail. Give the device a shapedRate")
         if (capacity := tunnel.number("payload.txQueue.qdisc.packetCapacity")) < 1:
             tunnel.refuse("payload.txQueue.qdisc.packetCapacity", "a TUN device needs a limit of at least one packet")
         ip = [
@@ -89,4 +93,6 @@ class Program(ABC):
             environment["SHIM_CONTROLLER"] = controller_of(tunnel / "carrier", place.host)
             if not tunnel.flag("carrier.nagle") and tunnel.is_chosen("nagle", "carrier.nagle"):
                 environment["SHIM_NODELAY"] = "1"
-        return LayerEnd(ip, place.device, command, environment)
+        device = place.host / f"tun[{place.layer - 1}]"
+        rate_bps = device.limit("shapedRate")
+        return LayerEnd(ip, place.device, command, environment, (rate_bps, qdisc_of(device)) if rate_bps else None)

@@ -62,4 +62,6 @@ def draw_curves(study: Study, spec: CurveFigure, points: pd.DataFrame, unplaced:
 def mean_curve(points: pd.DataFrame, curve: Curve) -> pd.Series[float]:
     """A distribution is stored only where it rises, and a time series only until its last value."""
     by_run = points.pivot_table(index=curve.x, columns=["config", "repetition"], values=curve.y)
+    if curve.kind == "value":  # a run has none before its first and after its last
+        return by_run.mean(axis=1)
     return (by_run.ffill() if curve.kind == "distribution" else by_run).fillna(0).mean(axis=1)

@@ -1,4 +1,6 @@
 #include "tunnelsim/carrier/DatagramConnection.h"
+#include "tunnelsim/carrier/SharedPort.h"
+#include "tunnelsim/common/HostLifecycle.h"
 #include "tunnelsim/common/IpParameters.h"
 #include "tunnelsim/contract/ITransport.h"
 #include "tunnelsim/contract/IpsecPacket.h"
@@ -26,7 +28,7 @@ const IpsecPacket *asIpsec(const ChunkPtr& data)
 } // namespace
 
 // Not an ISockets, so that a CPU charges no system calls for it.
-class IpCarrier : public SimpleModule, public ITransport, private cListener {
+class IpCarrier : public SimpleModule, public ITransport, public HostLifecycle, private cListener {
   public:
     Service service() const override
     {
@@ -40,7 +42,7 @@ class IpCarrier : public SimpleModule, public ITransport, private cListener {
         Enter_Method("connect");
         if (connection)
             throw cRuntimeError("An IpCarrier has one SPI, and so one connection at a time");
-        add(addressParameter(par("remoteAddress"))).open(listener);
+        add(knownPeer()).open(listener);
         return *connection;
     }
 
@@ -48,8 +50,7 @@ class IpCarrier : public SimpleModule, public ITransport, private cListener {
     {
         Enter_Method("listen");
         acceptor = std::move(newAcceptor);
-        if (!par("remoteAddress").stdstringValue().empty())
-            accept(addressParameter(par("remoteAddress")));
+        acceptKnownPeer();
     }
 
   protected:
@@ -69,7 +70,9 @@ class IpCarrier : public SimpleModule, public ITransport, private cListener {
         }
         else if (stage == INITSTAGE_APPLICATION_LAYER) {
             socket.setOutputGate(gate("socketOut"));
-            socket.bind(ipProtocol, Ipv4Address());
+            // IP would give a copy of each packet to every socket.
+            shared = &SharedPort<IpCarrier>::join(*this, ipProtocol->getId(), *this, static_cast<int>(spi));
+            bind();
             getContainingNode(this)->subscribe(IPathMtus::reportSignal(), this);
         }
     }
@@ -79,17 +82,54 @@ class IpCarrier : public SimpleModule, public ITransport, private cListener {
         if (Timer::run(message))
             return;
         const std::unique_ptr<Packet> packet(check_and_cast<Packet *>(message));
-        // Every socket of the host gets a copy.
         const IpsecPacket *header = asIpsec(packet->peekData());
-        if (header == nullptr || header->spi != spi)
-            return;
-        if (!connection && acceptor)
-            accept(packet->getTag<L3AddressInd>()->getSrcAddress());
+        if (IpCarrier *member = header != nullptr ? shared->memberWith(static_cast<int>(header->spi)) : nullptr)
+            member->receive(*packet);
+    }
+
+    void onHostDown() override
+    {
         if (connection)
-            connection->receive(*packet);
+            connection->fail(HOST_DOWN);
+    }
+
+    void onHostUp() override
+    {
+        bind();
+        if (acceptor && !connection)
+            acceptKnownPeer();
     }
 
   private:
+    void bind()
+    {
+        if (&shared->holder() != this)
+            return;
+        Ipv4Socket listening(gate("socketOut"));
+        listening.bind(ipProtocol, Ipv4Address());
+    }
+
+    void receive(const Packet& packet)
+    {
+        const cContextSwitcher context(this);
+        if (!connection && acceptor)
+            accept(packet.getTag<L3AddressInd>()->getSrcAddress());
+        if (connection)
+            connection->receive(packet);
+    }
+
+    /// Resolved once, because a host that is down has no address.
+    const L3Address& knownPeer()
+    {
+        return remoteAddress ? *remoteAddress : remoteAddress.emplace(addressParameter(par("remoteAddress")));
+    }
+
+    void acceptKnownPeer()
+    {
+        if (!par("remoteAddress").stdstringValue().empty())
+            accept(knownPeer());
+    }
+
     void receiveSignal(cComponent * /*source*/, simsignal_t /*signal*/, bool /*value*/, cObject * /*details*/) override
     {
         if (connection)
@@ -121,6 +161,8 @@ class IpCarrier : public SimpleModule, public ITransport, private cListener {
     }
 
     Ipv4Socket socket;
+    SharedPort<IpCarrier> *shared = nullptr;
+    std::optional<L3Address> remoteAddress;
     const Protocol *ipProtocol = nullptr;
     uint32_t spi = 0;
     int64_t receiveBuffer = 0;

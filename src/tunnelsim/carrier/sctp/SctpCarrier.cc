@@ -1,4 +1,5 @@
 #include "tunnelsim/carrier/Carrier.h"
+#include "tunnelsim/carrier/SharedPort.h"
 #include "tunnelsim/carrier/sctp/SctpConnection.h"
 #include "tunnelsim/carrier/sctp/inet/IHostSctp.h"
 #include "tunnelsim/common/ParameterEntry.h"
@@ -34,12 +35,15 @@ class SctpCarrier : public Carrier {
 
     void listenOn(int port, Acceptor acceptor) override
     {
-        const auto onInit = [this, port, acceptor = std::move(acceptor)](TunnelSctpAssociation& association,
-                                                                         const L3Address& address) {
-            Enter_Method("accept");
-            adopt(association).await(address, port, acceptor);
+        Listener& own = listeners.emplace_back(Listener{this, std::move(acceptor)});
+        SharedPort<Listener>& shared = SharedPort<Listener>::join(*this, port, own);
+        const auto onInit = [&shared, port](TunnelSctpAssociation& association, const L3Address& local,
+                                            const L3Address& peer) {
+            const Listener *listener = shared.memberFor(peer, 0);
+            (listener != nullptr ? listener : &shared.holder())
+                ->carrier->await(association, local, port, listener != nullptr ? listener->acceptor : refuseAll);
         };
-        if (!hostSctp().listen(port, onInit))
+        if (&shared.holder() == &own && !hostSctp().listen(port, onInit))
             throw cRuntimeError(this, "SCTP port %d of this host is already in use", port);
     }
 
@@ -57,6 +61,19 @@ class SctpCarrier : public Carrier {
     void handleMessage(cMessage *message) override { delete message; }
 
   private:
+    struct Listener {
+        SctpCarrier *carrier;
+        Acceptor acceptor;
+    };
+
+    static IConnection::IListener *refuseAll(IConnection& /*offered*/) { return nullptr; }
+
+    void await(TunnelSctpAssociation& association, const L3Address& local, int port, Acceptor acceptor)
+    {
+        Enter_Method("accept");
+        adopt(association).await(local, port, std::move(acceptor));
+    }
+
     IHostSctp& hostSctp() const
     {
         cModule *node = getContainingNode(this);
@@ -171,6 +188,7 @@ class SctpCarrier : public Carrier {
     }
 
     int streams = 1;
+    std::list<Listener> listeners;
 };
 
 Define_Module(SctpCarrier);

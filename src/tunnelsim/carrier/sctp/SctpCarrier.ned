@@ -51,6 +51,10 @@ simple SctpCarrier extends SimpleModule like ICarrier
         @signal[addressChanged](type=bool);
         @signal[unknownKey](type=bool);
         @signal[forgery](type=bool);
+        @signal[window](type=long);
+        @signal[roundTrip](type=simtime_t);
+        @statistic[window](title="the congestion window, after each packet from the peer"; unit=B; record=vector?; interpolationmode=sample-hold);
+        @statistic[roundTrip](title="the smoothed round trip, after each packet from the peer"; unit=s; record=vector?; interpolationmode=sample-hold);
         @statistic[unknownKeys](title="packets dropped because AUTH does not hold their key"; source=unknownKey; record=count);
         @statistic[forgeries](title="packets dropped because their AUTH or encryption is missing or wrong"; source=forgery; record=count);
         @statistic[retransmissions](title="chunks sent again"; source=retransmission; record=count,vector?; interpolationmode=none);

@@ -1,6 +1,8 @@
 #include "tunnelsim/carrier/sctp/SctpConnection.h"
 
+#include "tunnelsim/carrier/WindowReport.h"
 #include "tunnelsim/carrier/sctp/SctpChunks.h"
+#include "tunnelsim/common/HostLifecycle.h"
 
 #include <inet/common/stlutils.h>
 
@@ -117,6 +119,7 @@ void SctpConnection::process(sctp::SctpHeader& packet, const L3Address& source, 
     }
     else if (!transfer && isIn(Phase::Established))
         startTransfer();
+    emitWindow(*context.options.carrier, *this);
     update();
 }
 
@@ -164,6 +167,16 @@ void SctpConnection::onShutdownTimeout()
 {
     context.options.log([&] { EV_WARN << "Shutdown timeout: " << context.lifecycle.peer() << " has not answered\n"; });
     context.lifecycle.repeatShutdown(transfer->alternativeTo(context.lifecycle.peer()));
+}
+
+void SctpConnection::onHostDown()
+{
+    cMethodCallContextSwitcher call(&context.lifecycle.module());
+    call.methodCallSilent();
+    failure = failure.empty() ? HOST_DOWN : failure;
+    closing = true;
+    context.lifecycle.end();
+    updateSoon();
 }
 
 // The end of every event
@@ -252,6 +265,13 @@ void SctpConnection::send(const ChunkPtr& data, const Delivery& delivery)
 int64_t SctpConnection::messagesAcknowledged() const
 {
     return transfer && !hasEnded() ? transfer->sender.messagesAcknowledged() : 0;
+}
+
+SenderState SctpConnection::senderState() const
+{
+    if (!transfer)
+        return {SendLimit::Handshake};
+    return hasEnded() ? SenderState{} : transfer->sender.state();
 }
 
 void SctpConnection::setReceiving(bool enabled)

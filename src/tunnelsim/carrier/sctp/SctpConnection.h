@@ -26,6 +26,7 @@ class SctpConnection : public IConnection, public IAssociationUser {
     bool isAllAcknowledged() const override { return allAcknowledged; }
     int64_t unsentBytes(int stream) const override { return transfer ? transfer->sender.unsentBytes(stream) : 0; }
     int64_t packetBytes() const override { return transfer ? transfer->sender.packetBytes() : 0; }
+    SenderState senderState() const override;
     void setFlows(int flows) override { congestion.setFlows(flows); }
     void setNoDelay() override { context.options.nagle = false; }
     void setAuthenticationKeys(const AuthenticationKeys& keys) override { protection.setKeys(keys); }
@@ -42,6 +43,7 @@ class SctpConnection : public IConnection, public IAssociationUser {
     void onPacket(const Packet& packet, const L3Address& source, const L3Address& destination) override;
     void onPacketTooBig(const L3Address& remote, int mtu) override;
     void onTimer(cMessage *timer) override;
+    void onHostDown() override;
     void onSending(Packet& packet) override;
 
     void process(sctp::SctpHeader& packet, const L3Address& source, const L3Address& destination);

@@ -3,7 +3,7 @@
 namespace tunnelsim {
 
 namespace {
-const RegisterCarrier SCTP_CARRIER({"sctp", "SctpCarrier", /*isReliable=*/true});
+const RegisterCarrier SCTP_CARRIER({"sctp", "SctpCarrier", /*isReliable=*/true, /*sharesPort=*/true});
 } // namespace
 
 } // namespace tunnelsim

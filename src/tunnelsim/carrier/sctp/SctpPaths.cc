@@ -114,6 +114,7 @@ void SctpPaths::onDataTimeout(size_t path)
                     << paths.rto(path) << " s\n";
         });
         report(path, [&] { pathMonitor.onDataTimeout(path, protocolTime()); });
+        timeouts++;
         context.options.carrier->emit(TIMEOUT_SIGNAL, true);
     }
     retransmissions.onTimeout(path);

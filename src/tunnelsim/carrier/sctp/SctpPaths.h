@@ -14,6 +14,7 @@ class SctpPaths {
     SctpPaths(SctpContext& context, InetPaths& paths, InetRetransmissions& retransmissions);
 
     const protocol::PathMonitor& monitor() const { return pathMonitor; }
+    int64_t dataTimeouts() const { return timeouts; }
     /// Points new data and waiting retransmissions at paths that work. Call it before sending.
     void followMonitor();
 
@@ -47,6 +48,7 @@ class SctpPaths {
     protocol::PathMonitor pathMonitor;
     /// A path that ADD-IP has made the primary and that data has not moved to yet.
     std::optional<size_t> requestedPrimary;
+    int64_t timeouts = 0;
     Timer probeTimer{context.lifecycle.module(), "heartbeat", [this] { probe(); }};
 };
 

@@ -99,6 +99,16 @@ int64_t SctpSender::messagesAcknowledged() const
     return static_cast<int64_t>(retransmissions.oldestMessage(oldestUnsent)) - 1;
 }
 
+SenderState SctpSender::state() const
+{
+    SenderState state = output.state(paths.monitor());
+    if (state.limit == SendLimit::None && !hasRoomFor(Delivery{}.priority))
+        state.limit = SendLimit::SendBuffer;
+    state.recovery.value().timeouts = paths.dataTimeouts();
+    state.recovery.value().retransmissions = chunksResent;
+    return state;
+}
+
 // A message that the peer has yet to skip must hold up a shutdown as unsent data does.
 void SctpSender::tellBacklog()
 {
@@ -137,6 +147,7 @@ void SctpSender::onSent(const protocol::Fragment& fragment, uint32_t tsn)
 
 void SctpSender::onResent(const SctpMessage& message)
 {
+    chunksResent++;
     options.carrier->emit(RETRANSMISSION_SIGNAL, true);
     if (const Transit *transit = transitOf(message.data))
         transit->resent = true;

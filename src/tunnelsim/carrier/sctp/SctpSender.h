@@ -35,6 +35,7 @@ class SctpSender : private InetSender::ISource {
     bool isDry() const { return isEmpty() && reliability.isSettled(); }
     /// How many messages, from the first on, have all been acknowledged or given up.
     int64_t messagesAcknowledged() const;
+    SenderState state() const;
 
   private:
     int64_t unsentBytes() const override { return queues.unsentBytes(); }
@@ -63,6 +64,7 @@ class SctpSender : private InetSender::ISource {
     std::unordered_map<uint64_t, std::shared_ptr<SctpMessage>> messagesByNumber;
     uint64_t messagesWritten = 0;
     uint64_t writtenAtLastTransmit = 0;
+    int64_t chunksResent = 0;
     bool wasAskedForQuickAcks = false;
 };
 

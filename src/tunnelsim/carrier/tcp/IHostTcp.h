@@ -3,6 +3,7 @@
 #include "tunnelsim/carrier/tcp/rules/SendBuffer.h"
 #include "tunnelsim/common/Chunks.h"
 #include "tunnelsim/congestion/CongestionController.h"
+#include "tunnelsim/contract/SenderState.h"
 
 namespace tunnelsim {
 
@@ -16,6 +17,7 @@ class ITcpStream {
         /// A segment was processed: there may be data to read, or room to write.
         virtual void onTcpProgress() = 0;
         virtual void onTcpRetransmission() = 0;
+        virtual void onTcpTimeout() = 0;
         /// The peer has echoed an ECN mark, and the controller has been told.
         virtual void onTcpMarkAnswered() = 0;
         /// The connection is about to be deleted. This is the last chance to read.
@@ -29,6 +31,7 @@ class ITcpStream {
     virtual void setOptions(const protocol::WriterOptions& options) = 0;
     virtual void startKeepAlive() = 0;
     virtual const protocol::SendBuffer& sendBuffer() const = 0;
+    virtual SenderState senderState() const = 0;
     virtual void write(const ChunkPtr& data) = 0;
     /// The next bytes in order, or null if none have arrived.
     virtual ChunkPtr read() = 0;

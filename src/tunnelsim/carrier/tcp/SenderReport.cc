@@ -34,6 +34,18 @@ void emitSenderState(cComponent& connection, const protocol::TcpSender& sender)
     connection.emit(UNACKED_SIGNAL, sender.stream().sent() - sender.stream().acknowledged());
 }
 
+SenderState stateOf(const protocol::TcpSender& sender, int64_t retransmissions)
+{
+    SenderState::Recovery recovery;
+    recovery.windowBytes = sender.windowSegments() * sender.segmentSize();
+    recovery.inFlightBytes = sender.segmentsInFlight() * sender.segmentSize();
+    recovery.roundTrip = toSimTime(sender.roundTrip().smoothed());
+    recovery.progress = sender.stream().acknowledged();
+    recovery.timeouts = sender.timeouts();
+    recovery.retransmissions = retransmissions;
+    return {sender.limit(), sender.stream().unsent(), recovery};
+}
+
 std::string describeDecision(protocol::TcpSender::Decision decision, const protocol::TcpSender& sender)
 {
     using Decision = protocol::TcpSender::Decision;

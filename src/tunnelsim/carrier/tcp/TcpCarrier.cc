@@ -42,14 +42,38 @@ IConnection& TcpCarrier::connectTo(const Destination& destination, IConnection::
 void TcpCarrier::listenOn(int port, Acceptor acceptor)
 {
     Enter_Method("listen");
-    auto listener = std::make_unique<Listener>();
-    listener->acceptor = std::move(acceptor);
-    TcpSocket& socket = listener->socket;
+    Listener& listener = listeners.emplace_back(Listener{this, port, std::move(acceptor)});
+    listener.shared = &SharedPort<Listener>::join(*this, port, listener);
+    const cPar& holders = listener.shared->holder().carrier->par("congestionControl");
+    if (holders.stdstringValue() != par("congestionControl").stdstringValue())
+        refuse(par("congestionControl"), "must be that of " + holders.getFullPath() + ", which has the same port");
+    openSocket(listener);
+}
+
+void TcpCarrier::openSocket(Listener& listener)
+{
+    if (&listener.shared->holder() != &listener)
+        return;
+    TcpSocket socket;
     socket.setOutputGate(gate("socketOut"));
     prepareToOpen(socket);
-    socket.bind(port);
+    socket.bind(listener.port);
     socket.listen();
-    listenersBySocketId[socket.getSocketId()] = std::move(listener);
+    listenersBySocketId[socket.getSocketId()] = &listener;
+}
+
+void TcpCarrier::onHostDown()
+{
+    listenersBySocketId.clear();
+    for (const auto& [socketId, connection] : connectionsBySocketId)
+        connection->onLost(HOST_DOWN);
+}
+
+void TcpCarrier::onHostUp()
+{
+    onHostDown(); // for the connections that were asked for meanwhile
+    for (Listener& listener : listeners)
+        openSocket(listener);
 }
 
 void TcpCarrier::prepareToOpen(TcpSocket& socket)
@@ -67,11 +91,20 @@ TcpCarrierConnection& TcpCarrier::add(std::unique_ptr<TcpSocket> socket)
     return *connection;
 }
 
-void TcpCarrier::accept(Listener& listener, TcpAvailableInfo *offer)
+void TcpCarrier::onOffer(const Listener& holder, TcpAvailableInfo *offer)
 {
-    listener.socket.accept(offer->getNewSocketId());
+    if (const Listener *member = holder.shared->memberFor(offer->getRemoteAddr(), offer->getRemotePort()))
+        member->carrier->accept(member->acceptor, offer);
+    else
+        accept(nullptr, offer);
+}
+
+void TcpCarrier::accept(const Acceptor& acceptor, TcpAvailableInfo *offer)
+{
+    Enter_Method_Silent();
     TcpCarrierConnection& connection = add(std::make_unique<TcpSocket>(offer));
-    if (IConnection::IListener *user = listener.acceptor(connection))
+    connection.socket().accept(offer->getNewSocketId());
+    if (IConnection::IListener *user = acceptor ? acceptor(connection) : nullptr)
         connection.setListener(*user);
     else {
         connection.socket().abort();
@@ -88,7 +121,8 @@ void TcpCarrier::handleMessage(cMessage *message)
         const std::unique_ptr<Indication> indication(check_and_cast<Indication *>(message));
         const int socketId = indication->getTag<SocketInd>()->getSocketId();
         if (indication->getKind() == TCP_I_AVAILABLE) {
-            accept(*listenersBySocketId.at(socketId), check_and_cast<TcpAvailableInfo *>(indication->getControlInfo()));
+            if (const auto holder = listenersBySocketId.find(socketId); holder != listenersBySocketId.end())
+                onOffer(*holder->second, check_and_cast<TcpAvailableInfo *>(indication->getControlInfo()));
             return;
         }
         // TCP may still report on a connection that was closed or refused.

@@ -21,7 +21,13 @@ simple TcpCarrier extends SimpleModule like ICarrier
         displayStringTextFormat = default("port {port}");
         @display("i=block/socket");
         @signal[retransmission](type=bool);
+        @signal[timeout](type=bool);
         @signal[markAnswered](type=bool);
+        @signal[window](type=long);
+        @signal[roundTrip](type=simtime_t);
+        @statistic[window](title="the congestion window, after each packet from the peer"; unit=B; record=vector?; interpolationmode=sample-hold);
+        @statistic[roundTrip](title="the smoothed round trip, after each packet from the peer"; unit=s; record=vector?; interpolationmode=sample-hold);
+        @statistic[timeouts](title="retransmission timeouts"; source=timeout; record=count,vector?; interpolationmode=none);
         @statistic[markedWindows](title="windows of data for which the peer echoed an ECN mark, outside a recovery"; source=markAnswered; record=count,vector?; interpolationmode=none);
         @statistic[retransmissions](title="segments sent again"; source=retransmission; record=count,vector?; interpolationmode=none);
     gates:

@@ -1,9 +1,12 @@
 #include "tunnelsim/carrier/tcp/TcpCarrierConnection.h"
 
+#include "tunnelsim/carrier/WindowReport.h"
+
 namespace tunnelsim {
 
 namespace {
 const simsignal_t RETRANSMISSION_SIGNAL = cComponent::registerSignal("retransmission");
+const simsignal_t TIMEOUT_SIGNAL = cComponent::registerSignal("timeout");
 const simsignal_t MARK_ANSWERED_SIGNAL = cComponent::registerSignal("markAnswered");
 } // namespace
 
@@ -43,6 +46,12 @@ void TcpCarrierConnection::send(const ChunkPtr& data, const Delivery& /*delivery
 bool TcpCarrierConnection::isAllAcknowledged() const
 {
     return allAcknowledged;
+}
+
+SenderState TcpCarrierConnection::senderState() const
+{
+    return connection != nullptr ? connection->senderState()
+                                 : SenderState{opened ? SendLimit::None : SendLimit::Handshake};
 }
 
 void TcpCarrierConnection::setNoDelay()
@@ -98,6 +107,12 @@ void TcpCarrierConnection::onIndication(int kind)
         fail(opened ? "TCP connection reset" : "TCP connection refused");
 }
 
+void TcpCarrierConnection::onLost(const std::string& reason)
+{
+    fail(failure.empty() ? reason : failure);
+    updateSoon();
+}
+
 void TcpCarrierConnection::open()
 {
     connection = tcp.findStream(tcpSocket->getSocketId());
@@ -130,6 +145,7 @@ bool TcpCarrierConnection::update()
 
 void TcpCarrierConnection::onTcpProgress()
 {
+    emitWindow(carrier, *this);
     deliver();
     if (isWritable() && awaitsRoom) {
         awaitsRoom = false;
@@ -169,6 +185,12 @@ ChunkPtr TcpCarrierConnection::read()
 void TcpCarrierConnection::onTcpRetransmission()
 {
     carrier.emit(RETRANSMISSION_SIGNAL, true);
+}
+
+void TcpCarrierConnection::onTcpTimeout()
+{
+    carrier.emit(TIMEOUT_SIGNAL, true);
+    emitWindow(carrier, *this);
 }
 
 void TcpCarrierConnection::onTcpMarkAnswered()

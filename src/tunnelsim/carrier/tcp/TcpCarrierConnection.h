@@ -18,6 +18,7 @@ class TcpCarrierConnection : public IConnection, private ITcpStream::IUser {
     bool isWritable() const override;
     void send(const ChunkPtr& data, const Delivery& delivery) override;
     bool isAllAcknowledged() const override;
+    SenderState senderState() const override;
     void setNoDelay() override;
     void setReceiving(bool enabled) override;
     void close() override;
@@ -26,12 +27,15 @@ class TcpCarrierConnection : public IConnection, private ITcpStream::IUser {
     void setListener(IListener& newListener) { listener = &newListener; }
     TcpSocket& socket() { return *tcpSocket; }
     void onIndication(int kind);
+    /// TCP has forgotten the connection, and has told nobody.
+    void onLost(const std::string& reason);
     /// Gives the listener its news. Returns false once it has been told that the connection is closed.
     bool update();
 
   private:
     void onTcpProgress() override;
     void onTcpRetransmission() override;
+    void onTcpTimeout() override;
     void onTcpMarkAnswered() override;
     void onTcpDetached() override;
 

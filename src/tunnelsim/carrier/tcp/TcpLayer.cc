@@ -3,7 +3,7 @@
 namespace tunnelsim {
 
 namespace {
-const RegisterCarrier TCP_CARRIER({"tcp", "TcpCarrier", /*isReliable=*/true});
+const RegisterCarrier TCP_CARRIER({"tcp", "TcpCarrier", /*isReliable=*/true, /*sharesPort=*/true});
 } // namespace
 
 } // namespace tunnelsim

@@ -5,7 +5,6 @@
 
 #include <inet/common/ModuleAccess.h>
 #include <inet/common/Simsignals.h>
-#include <inet/common/packet/Message.h>
 #include <inet/common/socket/SocketTag_m.h>
 #include <inet/networklayer/common/FragmentationTag_m.h>
 #include <inet/networklayer/common/IcmpErrorTag_m.h>
@@ -22,9 +21,8 @@ namespace {
 constexpr int ANY_PORT = -1;
 constexpr int IP_AND_UDP_BYTES = 20 + 8;
 
-void tellIcmpError(const Indication& error, IDatagrams::IListener& listener)
+void tellIcmpError(const Indication& error, const UdpPeer& peer, IDatagrams::IListener& listener)
 {
-    const UdpPeer peer{error.getTag<L3AddressInd>()->getDestAddress(), error.getTag<L4PortInd>()->getDestPort()};
     const auto header = error.getTag<IcmpErrorInd>()->getQuotedPacket()->peekAtFront<IcmpHeader>();
     if (const auto tooBig = dynamicPtrCast<const IcmpPtb>(header)) {
         EV_INFO << "A router reports that the path to " << peer.first << " has an MTU of " << tooBig->getMtu()
@@ -99,7 +97,14 @@ void UdpCarrier::transmit(Port& port, const UdpPeer& peer, Packet *datagram)
 {
     const int mtu = std::max(routes->pathMtuTo(peer.first).value_or(MAX_MTU), MIN_MTU);
     port.sendBuffer->add(*datagram, protocol::packetMemory(IP_AND_UDP_BYTES + datagram->getByteLength(), mtu));
-    port.socket.sendTo(datagram, peer.first, peer.second);
+    port.holder().carrier->sendFrom(port.holder(), peer, datagram);
+}
+
+void UdpCarrier::sendFrom(Port& holder, const UdpPeer& peer, Packet *datagram)
+{
+    const cContextSwitcher context(this);
+    take(datagram);
+    holder.socket.sendTo(datagram, peer.first, peer.second);
 }
 
 void UdpCarrier::tellWritable(Port& port)
@@ -129,13 +134,28 @@ void UdpCarrier::receiveSignal(cComponent * /*source*/, simsignal_t /*signal*/, 
         routesTimer.setNoLaterThan(simTime());
 }
 
-void UdpCarrier::tellRoutesChanged()
+void UdpCarrier::onHostDown()
+{
+    for (const auto& [socket, port] : portsBySocketId)
+        for (const auto& [peer, connection] : port->connections)
+            connection->fail(HOST_DOWN);
+    tellListeners(&IDatagrams::IListener::onHostDown);
+}
+
+void UdpCarrier::onHostUp()
+{
+    for (const auto& [socket, port] : portsBySocketId)
+        if (&port->holder() == port.get())
+            port->socket.bind(port->number);
+}
+
+void UdpCarrier::tellListeners(void (IDatagrams::IListener::*news)())
 {
     // A listener may open and close sockets.
     for (auto port = portsBySocketId.begin(); port != portsBySocketId.end();) {
         const int socket = port->first;
         if (port->second->listener != nullptr)
-            port->second->listener->onRoutesChanged();
+            (port->second->listener->*news)();
         port = portsBySocketId.upper_bound(socket);
     }
 }
@@ -144,7 +164,12 @@ UdpCarrier::Port& UdpCarrier::bind(int number)
 {
     auto port = std::make_unique<Port>();
     port->socket.setOutputGate(gate("socketOut"));
-    port->socket.bind(number);
+    port->carrier = this;
+    port->number = number;
+    if (number != ANY_PORT)
+        port->shared = &SharedPort<Port>::join(*this, number, *port);
+    if (&port->holder() == port.get())
+        port->socket.bind(number);
     port->sendBuffer.emplace(*this, sendBuffer, par("pollBeforeWrite"), [&own = *port] { tellWritable(own); });
     const int socketId = port->socket.getSocketId();
     return *(portsBySocketId[socketId] = std::move(port));
@@ -178,15 +203,30 @@ void UdpCarrier::handleMessage(cMessage *message)
         portsBySocketId.find(check_and_cast<ITaggedObject *>(message)->getTags().getTag<SocketInd>()->getSocketId());
     if (port == portsBySocketId.end())
         return;
-    if (const auto *datagram = dynamic_cast<Packet *>(message))
-        receive(*port->second, *datagram);
-    else if (message->getKind() == UDP_I_ERROR && port->second->listener != nullptr)
-        tellIcmpError(*check_and_cast<Indication *>(message), *port->second->listener);
+    if (const auto *datagram = dynamic_cast<Packet *>(message)) {
+        const UdpPeer peer{datagram->getTag<L3AddressInd>()->getSrcAddress(),
+                           datagram->getTag<L4PortInd>()->getSrcPort()};
+        if (Port *member = port->second->memberFor(peer))
+            member->carrier->receive(*member, peer, *datagram);
+    }
+    else if (message->getKind() == UDP_I_ERROR) {
+        const auto *error = check_and_cast<Indication *>(message);
+        const UdpPeer peer{error->getTag<L3AddressInd>()->getDestAddress(), error->getTag<L4PortInd>()->getDestPort()};
+        if (const Port *member = port->second->memberFor(peer))
+            member->carrier->receiveError(*member, peer, *error);
+    }
 }
 
-void UdpCarrier::receive(Port& port, const Packet& datagram)
+void UdpCarrier::receiveError(const Port& port, const UdpPeer& peer, const Indication& error)
 {
-    const UdpPeer peer{datagram.getTag<L3AddressInd>()->getSrcAddress(), datagram.getTag<L4PortInd>()->getSrcPort()};
+    const cContextSwitcher context(this);
+    if (port.listener != nullptr)
+        tellIcmpError(error, peer, *port.listener);
+}
+
+void UdpCarrier::receive(Port& port, const UdpPeer& peer, const Packet& datagram)
+{
+    const cContextSwitcher context(this);
     if (port.listener != nullptr) {
         arrivalEcn = arrivedEcn(datagram);
         port.listener->onDatagram(datagram.peekData(), peer);

@@ -2,15 +2,18 @@
 
 #include "tunnelsim/carrier/Carrier.h"
 #include "tunnelsim/carrier/DatagramConnection.h"
+#include "tunnelsim/carrier/SharedPort.h"
 #include "tunnelsim/carrier/udp/UdpSendBuffer.h"
+#include "tunnelsim/common/HostLifecycle.h"
 
+#include <inet/common/packet/Message.h>
 #include <inet/transportlayer/contract/udp/UdpSocket.h>
 
 #include <map>
 
 namespace tunnelsim {
 
-class UdpCarrier : public Carrier, public IDatagrams, private cListener {
+class UdpCarrier : public Carrier, public IDatagrams, public HostLifecycle, private cListener {
   public:
     Service service() const override;
     IConnection& connectTo(const Destination& destination, IConnection::IListener& listener) override;
@@ -30,9 +33,15 @@ class UdpCarrier : public Carrier, public IDatagrams, private cListener {
   protected:
     void initialize(int stage) override;
     void handleMessage(cMessage *message) override;
+    void onHostDown() override;
+    void onHostUp() override;
 
   private:
     struct Port {
+        UdpCarrier *carrier = nullptr;
+        int number = 0;
+        /// A server's. Only the holder's socket is bound.
+        SharedPort<Port> *shared = nullptr;
         UdpSocket socket;
         std::optional<UdpSendBuffer> sendBuffer;
         bool senderFindsPathMtu = false;
@@ -43,17 +52,25 @@ class UdpCarrier : public Carrier, public IDatagrams, private cListener {
         size_t turn = 0;
         /// Of a socket that has no connections.
         IDatagrams::IListener *listener = nullptr;
+
+        Port& holder() { return shared != nullptr ? shared->holder() : *this; }
+        Port *memberFor(const UdpPeer& peer)
+        {
+            return shared != nullptr ? shared->memberFor(peer.first, peer.second) : this;
+        }
     };
 
     Port& bind(int number);
     DatagramConnection& add(Port& port, const UdpPeer& peer);
     void transmit(Port& port, const UdpPeer& peer, Packet *datagram);
     static void tellWritable(Port& port);
-    void receive(Port& port, const Packet& datagram);
+    void receive(Port& port, const UdpPeer& peer, const Packet& datagram);
+    void receiveError(const Port& port, const UdpPeer& peer, const Indication& error);
+    void sendFrom(Port& holder, const UdpPeer& peer, Packet *datagram);
+    void tellListeners(void (IDatagrams::IListener::*news)());
     void receiveSignal(cComponent *source, simsignal_t signal, cObject *value, cObject *details) override;
-    void tellRoutesChanged();
 
-    Timer routesTimer{*this, "routes changed", [this] { tellRoutesChanged(); }};
+    Timer routesTimer{*this, "routes changed", [this] { tellListeners(&IDatagrams::IListener::onRoutesChanged); }};
     bool watchesRoutes = false;
     Ecn arrivalEcn = Ecn::NotEct;
     std::optional<LocalRoutes> routes;

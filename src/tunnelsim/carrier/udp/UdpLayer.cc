@@ -3,7 +3,7 @@
 namespace tunnelsim {
 
 namespace {
-const RegisterCarrier UDP_CARRIER({"udp", "UdpCarrier", /*isReliable=*/false});
+const RegisterCarrier UDP_CARRIER({"udp", "UdpCarrier", /*isReliable=*/false, /*sharesPort=*/true});
 } // namespace
 
 } // namespace tunnelsim

@@ -83,6 +83,12 @@ std::optional<NatTable::Endpoint> NatTable::findInside(Time now, int publicPort,
                                                                                        : std::nullopt;
 }
 
+std::optional<NatTable::Endpoint> NatTable::insideOf(int publicPort) const
+{
+    const auto found = byPort.find(publicPort);
+    return found != byPort.end() ? std::optional(found->second.inside) : std::nullopt;
+}
+
 void NatTable::clear()
 {
     byPort.clear();

@@ -58,6 +58,9 @@ class NatTable {
     std::optional<int> findPublicPort(Time now, const Endpoint& inside, const Endpoint& remote) const;
     std::optional<Endpoint> findInside(Time now, int publicPort, const Endpoint& remote) const;
 
+    /// Whom a public port was last given to.
+    std::optional<Endpoint> insideOf(int publicPort) const;
+
     void clear();
     int64_t mappingsMade() const { return made; }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tunnelsim/common/HostLifecycle.h"
 #include "tunnelsim/security/dtls/DtlsConnection.h"
 
 namespace tunnelsim {
@@ -21,6 +22,7 @@ class DtlsClient : public DtlsConnection, private IDatagrams::IListener {
     void onTooBig(const UdpPeer& peer, int mtu) override;
     void onRoutesChanged() override { followRoute(); }
     void onWritable() override { onRoom(); }
+    void onHostDown() override { end(HOST_DOWN); }
 };
 
 } // namespace tunnelsim

@@ -1,5 +1,6 @@
 #include "tunnelsim/security/dtls/DtlsServer.h"
 
+#include "tunnelsim/common/HostLifecycle.h"
 #include "tunnelsim/common/Turns.h"
 #include "tunnelsim/security/dtls/Dtls.h"
 
@@ -70,6 +71,12 @@ void DtlsServer::onRoutesChanged()
 void DtlsServer::onWritable()
 {
     forEachInTurn(sessions, turn, [](Session& session) { session.onRoom(); });
+}
+
+void DtlsServer::onHostDown()
+{
+    while (!sessions.empty())
+        sessions.begin()->second.end(HOST_DOWN);
 }
 
 DtlsServer::Session::Session(DtlsServer& server, uint64_t number, dtls::Address peer, uint32_t connectionId)

@@ -28,6 +28,7 @@ class DtlsServer : private IDatagrams::IListener {
     void onTooBig(const UdpPeer& peer, int mtu) override { onIcmp(peer, mtu); }
     void onRoutesChanged() override;
     void onWritable() override;
+    void onHostDown() override;
     void onIcmp(const UdpPeer& peer, std::optional<int> tooBigFor);
     void receive(const dtls::Record& record, dtls::Address source);
     Session& add(const dtls::Record& hello, dtls::Address source);

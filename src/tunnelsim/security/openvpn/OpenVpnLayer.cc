@@ -13,6 +13,8 @@ LayerKind openVpnKind()
     kind.caption = "OpenVPN";
     kind.wellKnownPort = 1194;
     kind.suites = {"TLS_AES_256_GCM_SHA384"};
+    kind.connectsAgain = true;
+    kind.sharesProcess = true;
     return kind;
 }
 

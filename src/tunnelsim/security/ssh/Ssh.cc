@@ -68,7 +68,7 @@ Service Ssh::service() const
 
 IConnection& Ssh::connect(IConnection::IListener& listener)
 {
-    if (sessions.empty() || sessions.back().isEnding())
+    if (sessions.empty() || sessions.back().isEnding() || settings.channel.isTunnel)
         openSession(*this);
     return sessions.back().openChannel({}, listener);
 }

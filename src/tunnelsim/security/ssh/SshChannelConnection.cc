@@ -75,6 +75,17 @@ int64_t SshChannelConnection::packetBytes() const
     return below > 0 ? std::max<int64_t>(settings.dataThatFits(below), 1) : 0;
 }
 
+SenderState SshChannelConnection::senderState() const
+{
+    SenderState sender = session.carrierState();
+    if (!opened)
+        sender.limit = SendLimit::Handshake;
+    else if (sender.limit == SendLimit::None && !closing && (!isWritable() || (unsentTotal > 0 && !nextLane())))
+        sender.limit = SendLimit::ChannelWindow;
+    sender.unsentBytes += unsentTotal;
+    return sender;
+}
+
 void SshChannelConnection::send(const ChunkPtr& data, const Delivery& delivery)
 {
     if (state.isAborted())
@@ -111,6 +122,9 @@ void SshChannelConnection::close()
 
 void SshChannelConnection::abort()
 {
+    // A tunnel's program gives up as a whole. A server that refuses the channel says so instead.
+    if (settings.channel.isTunnel && listener != nullptr)
+        session.abort();
     abortedHere = closing = true;
     state.abort();
     session.updateSoon();

@@ -19,6 +19,7 @@ class SshChannelConnection : public IChannel {
     void send(const ChunkPtr& data, const Delivery& delivery) override;
     bool isAllAcknowledged() const override { return allAcknowledged; }
     int64_t packetBytes() const override;
+    SenderState senderState() const override;
     void setReceiving(bool enabled) override;
     void close() override;
     void abort() override;

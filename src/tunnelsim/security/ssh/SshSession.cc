@@ -62,6 +62,15 @@ void SshSession::requestListening(const Forward& forward)
     updateSoon();
 }
 
+SenderState SshSession::senderState() const
+{
+    SenderState busiest = carrierState();
+    for (const auto& channel : channels)
+        if (const SenderState state = channel->senderState(); state.unsentBytes >= busiest.unsentBytes)
+            busiest = state;
+    return busiest;
+}
+
 // From below
 
 void SshSession::onOpened()

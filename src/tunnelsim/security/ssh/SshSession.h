@@ -20,6 +20,7 @@ class SshSession : public ISession, public IConnection::IListener {
 
     IConnection& openChannel(const Forward& forward, IConnection::IListener& channelListener) override;
     void requestListening(const Forward& forward) override;
+    SenderState senderState() const override;
 
     void onOpened() override;
     void onReceived(const ChunkPtr& data, const Delivery& delivery) override;
@@ -34,6 +35,8 @@ class SshSession : public ISession, public IConnection::IListener {
     bool hasWorkToDo() const { return updateAgain; }
     int64_t packetBytes() const { return below->packetBytes(); }
     cSimpleModule& owner() const;
+    SenderState carrierState() const { return below->senderState(); }
+    void abort() { below->abort(); }
 
     const protocol::Role role;
 

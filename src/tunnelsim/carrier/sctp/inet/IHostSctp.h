@@ -10,8 +10,8 @@ namespace tunnelsim {
 /// The host's TunnelSctp module, as a carrier sees it.
 class IHostSctp {
   public:
-    /// Gives a user to a new association, for the INIT that has arrived at an address.
-    using Listener = std::function<void(TunnelSctpAssociation&, const L3Address&)>;
+    /// Gives a user to a new association, for the INIT that has arrived at an address from a peer.
+    using Listener = std::function<void(TunnelSctpAssociation&, const L3Address& local, const L3Address& peer)>;
 
     virtual ~IHostSctp() = default;
 

@@ -152,4 +152,30 @@ int64_t InetSender::peersReceiveBuffer() const
     return static_cast<int64_t>(association.state->initialPeerRwnd);
 }
 
+SenderState InetSender::state(const protocol::PathMonitor& monitor) const
+{
+    const sctp::SctpStateVariables& state = *association.state;
+    SenderState::Recovery recovery;
+    bool hasRoom = false;
+    for (size_t path = 0; path < paths.size(); path++)
+        if (state.allowCMT ? monitor.isUsable(path) : path == monitor.current()) {
+            recovery.windowBytes += paths[path]->cwnd;
+            recovery.roundTrip = std::max(recovery.roundTrip, paths[path]->srtt);
+            hasRoom = hasRoom || paths[path]->outstandingBytes < paths[path]->cwnd;
+        }
+    recovery.inFlightBytes = static_cast<int64_t>(state.outstandingBytes);
+    recovery.progress = state.lastTsnAck;
+    const int64_t unsent = source.unsentBytes();
+    SendLimit limit = SendLimit::None;
+    if (!hasRoom && (unsent > 0 || !association.transmissionQ->payloadQueue.empty()))
+        limit = SendLimit::CongestionWindow;
+    else if (unsent > 0 && static_cast<int64_t>(state.peerRwnd) < std::max<int64_t>(state.swsLimit, paths.mtu()))
+        limit = SendLimit::PeerWindow;
+    else if (unsent >= paths.mtu()) // the limit on bursts, which is part of congestion control
+        limit = SendLimit::CongestionWindow;
+    else if (unsent > 0 && recovery.inFlightBytes <= paths.mtu())
+        limit = SendLimit::Nagle;
+    return {limit, unsent, recovery};
+}
+
 } // namespace tunnelsim

@@ -5,6 +5,7 @@
 #include "tunnelsim/carrier/sctp/rules/PathMonitor.h"
 #include "tunnelsim/carrier/sctp/rules/SctpWindows.h"
 #include "tunnelsim/carrier/sctp/rules/StreamQueues.h"
+#include "tunnelsim/contract/SenderState.h"
 
 namespace tunnelsim {
 
@@ -43,6 +44,8 @@ class InetSender : private cListener {
     int64_t bufferedBytes() const;
     void addBufferedBytes(int64_t bytes);
     int64_t peersReceiveBuffer() const;
+    /// With the windows of all paths that are in use. It knows nothing of the send buffer's limit, or of past losses.
+    SenderState state(const protocol::PathMonitor& monitor) const;
 
   private:
     bool maySendOn(const sctp::SctpPathVariables *path, bool afterSack) const;

@@ -1,6 +1,7 @@
 #include "tunnelsim/carrier/sctp/inet/IHostSctp.h"
 #include "tunnelsim/carrier/sctp/inet/TunnelSctpAssociation.h"
 #include "tunnelsim/common/Clock.h"
+#include "tunnelsim/common/HostLifecycle.h"
 #include "tunnelsim/common/IpPackets.h"
 #include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/common/Shortcut.h"
@@ -15,7 +16,7 @@
 namespace tunnelsim {
 
 /// Creates the carriers' associations and hands them their packets. INET's listeners can only clone its own type.
-class TunnelSctp : public WithShortcuts<sctp::Sctp>, public IHostSctp {
+class TunnelSctp : public WithShortcuts<sctp::Sctp>, public IHostSctp, public HostLifecycle {
   public:
     void checkParameters() override;
     int64_t receiveBufferBytes() const override { return par("arwnd"); }
@@ -29,6 +30,7 @@ class TunnelSctp : public WithShortcuts<sctp::Sctp>, public IHostSctp {
 
   protected:
     void handleMessage(cMessage *message) override;
+    void onHostDown() override;
 
   private:
     void takeIcmpError(const Packet& error);
@@ -132,6 +134,14 @@ void TunnelSctp::handleMessage(cMessage *message)
     Sctp::handleMessage(message);
 }
 
+// INET's SCTP takes no part in the life cycle.
+void TunnelSctp::onHostDown()
+{
+    for (const auto& [key, candidate] : std::map(sctpAppAssocMap))
+        if (auto *association = dynamic_cast<TunnelSctpAssociation *>(candidate))
+            association->user->onHostDown();
+}
+
 // INET's SCTP ignores ICMP.
 void TunnelSctp::takeIcmpError(const Packet& error)
 {
@@ -181,7 +191,7 @@ TunnelSctpAssociation *TunnelSctp::associationFor(const sctp::SctpHeader& packet
     if (listener == listenersByPort.end() || packet.peekFirstChunk()->getSctpChunkType() != sctp::INIT)
         return nullptr;
     TunnelSctpAssociation& association = createAssociation();
-    listener->second(association, destination);
+    listener->second(association, destination, source);
     return &association;
 }
 

@@ -60,6 +60,12 @@ ITcpStream *TunnelTcp::findStream(int socketId)
     return findConnection(socketId);
 }
 
+SenderState TunnelTcp::senderStateOf(int socketId)
+{
+    const ITcpStream *stream = findStream(socketId);
+    return stream != nullptr ? stream->senderState() : SenderState{};
+}
+
 void TunnelTcp::chooseController(int socketId, const protocol::ControllerFactory& controller)
 {
     chosenControllers[socketId] = controller;

@@ -2,6 +2,7 @@
 
 #include "tunnelsim/carrier/tcp/IHostTcp.h"
 #include "tunnelsim/carrier/tcp/rules/TcpSettings.h"
+#include "tunnelsim/common/HostLifecycle.h"
 #include "tunnelsim/common/Shortcut.h"
 
 #include <inet/transportlayer/tcp/Tcp.h>
@@ -15,11 +16,12 @@ namespace tunnelsim {
 class TunnelTcpConnection;
 
 /// Creates TunnelTcpConnections, and brings them what concerns the whole host: the profile, routes and ICMP.
-class TunnelTcp : public WithShortcuts<tcp::Tcp>, public IHostTcp {
+class TunnelTcp : public QuietWhenDown<WithShortcuts<tcp::Tcp>>, public IHostTcp, public ISenderStates {
   public:
     const protocol::TcpSettings& settings() const { return profile; }
     tcp::TcpConnection *createConnection(int socketId) override;
     ITcpStream *findStream(int socketId) override;
+    SenderState senderStateOf(int socketId) override;
     void chooseController(int socketId, const protocol::ControllerFactory& controller) override;
     /// For a socket that opens now: the controller that was chosen for it, or else the host's.
     protocol::ControllerFactory takeController(int socketId);

@@ -57,6 +57,11 @@ void TunnelTcpConnection::startTransfer()
 
 // The application's side
 
+SenderState TunnelTcpConnection::senderState() const
+{
+    return sender ? stateOf(*sender, retransmissions) : SenderState{SendLimit::Handshake};
+}
+
 void TunnelTcpConnection::write(const ChunkPtr& data)
 {
     Enter_Method_Silent();
@@ -283,6 +288,8 @@ void TunnelTcpConnection::onDecision(Decision decision)
     if (decision == Decision::Timeout) {
         emit(NUM_RTOS_SIGNAL, sender->timeouts());
         emitSenderState(*this, *sender);
+        if (user != nullptr)
+            user->onTcpTimeout();
     }
 }
 
@@ -304,6 +311,7 @@ void TunnelTcpConnection::transmit()
     while (const std::optional<Segment> segment = sender->poll(now, outlet())) {
         state->snd_nxt = state->snd_max = headers().sequenceNumberOf(sender->stream().sent());
         emitSegment(*segment);
+        retransmissions += segment->retransmission ? 1 : 0;
         if (segment->retransmission && user != nullptr)
             user->onTcpRetransmission();
     }

@@ -22,6 +22,7 @@ class TunnelTcpConnection : public TcpLifecycle, public ITcpStream {
     void setOptions(const protocol::WriterOptions& options) override { sender->setOptions(options); }
     void startKeepAlive() override;
     const protocol::SendBuffer& sendBuffer() const override { return sender->stream(); }
+    SenderState senderState() const override;
     void write(const ChunkPtr& data) override;
     ChunkPtr read() override { return received().pop(); }
     void finishReading() override;
@@ -70,6 +71,7 @@ class TunnelTcpConnection : public TcpLifecycle, public ITcpStream {
     cMessage *refill = nullptr;
     IUser *user = nullptr;
 
+    int64_t retransmissions = 0;
     bool dontFragment = false;
     bool countsQueuedSegments = false;
     SendAccount queuedSegments{[this] { onSegmentLeftHost(); }};

@@ -8,6 +8,7 @@
 #include "tunnelsim/carrier/tcp/rules/SendBuffer.h"
 #include "tunnelsim/congestion/CongestionController.h"
 #include "tunnelsim/congestion/Pacer.h"
+#include "tunnelsim/protocol/SendLimit.h"
 
 #include <memory>
 
@@ -82,6 +83,9 @@ class TcpSender {
     bool hasGivenUp() const { return gaveUp; }
     /// The last poll() held data back until a segment leaves the interface queue.
     bool waitsForInterface() const { return throttled; }
+    /// Why the last poll() returned nothing.
+    SendLimit limit() const;
+    int segmentsInFlight() const { return scoreboard.inFlight(); }
     int64_t segmentSize() const { return mss; }
     int64_t timeouts() const { return timeoutCount; }
     const SendBuffer& stream() const { return buffer; }

@@ -113,6 +113,23 @@ bool TcpSender::defersBurst(Time now, int64_t fullBurstBytes)
     return defers;
 }
 
+SendLimit TcpSender::limit() const
+{
+    const int64_t bytes = nextNewBytes({});
+    const bool isShortEnd = bytes > 0 && bytes < fullSegmentBytes({}) && buffer.holdsShortSegment();
+    if (scoreboard.lost() == 0 && (bytes == 0 || isShortEnd)) {
+        if (!buffer.isWritable())
+            return SendLimit::SendBuffer;
+        return isShortEnd && scoreboard.inFlight() <= 1 ? SendLimit::Nagle : SendLimit::None;
+    }
+    if (paced || throttled)
+        return paced ? SendLimit::Pacing : SendLimit::HostQueue;
+    // A burst may be deferred while both windows have some room.
+    const int64_t congestionRoom = (windowSegments() - scoreboard.inFlight()) * mss;
+    const bool isPeers = scoreboard.lost() == 0 && congestionRoom > 0 && usableWindow() < congestionRoom;
+    return isPeers ? SendLimit::PeerWindow : SendLimit::CongestionWindow;
+}
+
 bool TcpSender::waitsForPacer(Time now)
 {
     paced = now < pacer.nextDeparture();

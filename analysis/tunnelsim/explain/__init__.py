@@ -1,0 +1,1 @@
+"""`tunnelsim explain`: one run's timeline, what limited its flow, and the figure and sentences that say so."""

@@ -1,0 +1,83 @@
+"""Says in words what a timeline shows."""
+
+from __future__ import annotations
+
+from tunnelsim.explain.limits import shares_of
+from tunnelsim.explain.timeline import Part, Timeline
+from tunnelsim.run.flows import FlowRow
+
+_LEAST_SHARE = 0.02
+_KINDS = {"exchange": "an exchange", "paced": "a paced flow", "call": "one direction of a call"}
+
+
+def describe_flow(flow: FlowRow) -> str:
+    """Such as "a transfer from client.app[0] to server.app[0]"."""
+    kind = _KINDS.get(str(flow["kind"]), f"a {flow['kind']}")
+    return kind + "".join(f" {word} {flow[end]}" for word, end in (("from", "sender"), ("to", "receiver")) if end in flow)
+
+
+def explanation(flow: FlowRow, timeline: Timeline) -> list[str]:
+    """Its paragraphs."""
+    seconds, read = timeline.steps.sum(), timeline.bytes_read.iloc[-1]
+    opening = (
+        f"Flow {flow['flow']} is {describe_flow(flow)}. "
+        f"It delivered {_size(read)} in the {_digits(seconds)} s from its start, which is {_digits(8e-6 * read / seconds)} Mbit/s."
+    )
+    shares = shares_of(timeline)
+    limits = [f"For {share:.0%} of that time, {limit.clause}." for limit, share in shares.items() if share >= _LEAST_SHARE]
+    paragraphs = [[opening], limits, [*_link_use(timeline), *_waiting(timeline)], _repairs(timeline)]
+    return [" ".join(sentences) for sentences in paragraphs if sentences]
+
+
+def _link_use(timeline: Timeline) -> list[str]:
+    link = timeline.bottleneck
+    if link is None or not (sent := link["sentBytes"].max()):
+        return []
+    busy, own = link["busyTime"].max() / timeline.steps.sum(), timeline.bytes_read.iloc[-1] / sent
+    is_alone = sum(other.number == link.number for other in timeline.of_kind("link")) == 1
+    share = f", and this flow's data made up {min(own, 1):.0%} of its bytes" * is_alone
+    return [f"{_capitalized(link.name)} was sending for {busy:.0%} of the time{share}."]
+
+
+def _waiting(timeline: Timeline) -> list[str]:
+    sentences = []
+    for application in timeline.of_kind("application"):
+        round_trip = application["roundTrip"][application["roundTrip"] > 0] * 1000
+        if not round_trip.empty:
+            weights = timeline.steps[round_trip.sort_values().index]
+            median = round_trip[(weights.cumsum() >= weights.sum() / 2).idxmax()]
+            sentences.append(f"The flow's round trip was {_digits(round_trip.min())} ms at best, and {_digits(median)} ms in the median.")
+    places = {f"the queue of {part.name}": timeline.mean(part["queueBytes"]) for part in timeline.of_kind("link", "shaper", "layer")}
+    places |= {f"the send buffer of {part.name}": timeline.mean(part["unsentBytes"]) for part in timeline.of_kind("layer")}
+    least = max([1500, *(amount / 10 for amount in places.values())])
+    if filled := [f"{_size(amount)} in {place}" for place, amount in sorted(places.items(), key=lambda entry: -entry[1]) if amount >= least]:
+        sentences.append(f"The data that waited on the way was on average {_joined(filled)}.")
+    return sentences
+
+
+def _repairs(timeline: Timeline) -> list[str]:
+    counters = {"lostFrames": "lost frame", "drops": "queue drop", "timeouts": "timeout", "retransmissions": "retransmission"}
+
+    def events_of(part: Part) -> list[str]:
+        counts = {noun: int(part.increments(counter).sum()) for counter, noun in counters.items()}
+        return [f"{count:,} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count]
+
+    parts = timeline.of_kind("link", "shaper", "layer", "return", "application")
+    sentences = [f"{_capitalized(part.name)} had {_joined(events_of(part))}." for part in parts if events_of(part)]
+    return sentences or ["Nothing was lost or sent again on its way."]
+
+
+def _capitalized(name: str) -> str:
+    return name[0].upper() + name[1:]
+
+
+def _joined(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def _digits(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def _size(amount: float) -> str:
+    return f"{_digits(amount / 1e6)} MB" if amount >= 1e6 else f"{_digits(amount / 1e3)} kB"

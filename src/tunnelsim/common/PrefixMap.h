@@ -1,0 +1,41 @@
+#pragma once
+
+#include "tunnelsim/common/IpParameters.h"
+
+#include <map>
+#include <unordered_map>
+
+namespace tunnelsim {
+
+/// Finds the longest prefix that holds an address, in a time that does not grow with their number.
+template <typename Value> class PrefixMap {
+  public:
+    void add(const Prefix& prefix, Value value)
+    {
+        byNetmask[prefix.netmask.getInt()][prefix.address.doAnd(prefix.netmask).getInt()] = std::move(value);
+    }
+
+    bool empty() const { return byNetmask.empty(); }
+
+    /// Null if there is none.
+    const Value *find(const Ipv4Address& address) const
+    {
+        for (const auto& [netmask, values] : byNetmask)
+            if (const auto found = values.find(address.getInt() & netmask); found != values.end())
+                return &found->second;
+        return nullptr;
+    }
+
+  private:
+    std::map<uint32_t, std::unordered_map<uint32_t, Value>, std::greater<>> byNetmask;
+};
+
+/// An IP that lets an interface have more than INET's one address.
+class IFurtherAddresses {
+  public:
+    virtual ~IFurtherAddresses() = default;
+    /// The host takes packets to the address, and uses it as the source of those that it sends to `destinations`.
+    virtual void addAddress(int interfaceId, const Ipv4Address& address, const std::vector<Prefix>& destinations) = 0;
+};
+
+} // namespace tunnelsim
