@@ -73,7 +73,7 @@ def test_the_list_is_cut_or_repeats_for_k(simulate):
         ('*.layers = "dtls"\n**.tunnel[0].carrier.typename = "IpCarrier"', "IpCarrier"),
         ('*.layers = "esp"\n*.client.**.cipher = "aes-256-gcm"', "IPsec failed: this end has"),
         ("*.client.numClients = 2", "numClients = 2: must be from 1 to 1"),
-        ("*.client.clientIndex = 254", "clientIndex = 254: must be from 0 to 253"),
+        ("*.client.clientIndex = 10000", "clientIndex = 10000: must be from 0 to 9999"),
     ],
 )
 def test_an_illegal_stack_is_refused_with_the_reason(refusal, settings, reason):
@@ -90,7 +90,9 @@ def test_one_server_serves_many_clients_beside_inets_nodes(simulate, campus, use
 
 
 def test_a_computed_route_around_the_tunnel_is_refused(refusal, campus):
-    message = refusal("*.configurator.optimizeRoutes = false", base=campus)
+    addresses = "<interface among='gateway files printer' address='172.17.0.x' netmask='255.255.255.0'/>"
+    addresses += "<interface hosts='**' address='192.168.x.x' netmask='255.255.255.0'/>"
+    message = refusal(f'*.configurator.config = xml("<config>{addresses}</config>")', base=campus)
     assert "/32 over ppp0 leads around the tunnel to 172.17.0.0/24" in message
 
 

@@ -2,6 +2,7 @@ package tunnelsim.nodes;
 
 import inet.linklayer.contract.ITunnelInterface;
 import inet.networklayer.common.NetworkInterface;
+import inet.queueing.common.BackPressureBarrier;
 import inet.queueing.contract.IPacketQueue;
 import inet.queueing.server.PacketServer;
 import tunnelsim.tunnel.TunDriver;
@@ -35,13 +36,17 @@ module TunDevice extends NetworkInterface like ITunnelInterface
             processingBitrate = parent.shapedRate;
             @display("p=100,200");
         }
+        outlet: BackPressureBarrier if isShaped { // the shaper needs one of INET's queueing modules after it
+            @display("p=100,300");
+        }
         driver: TunDriver {
-            @display("p=300,200");
+            @display("p=300,300");
         }
     connections:
         upperLayerIn --> { @display("m=n"); } --> driver.upperLayerIn if !isShaped;
         upperLayerIn --> { @display("m=n"); } --> queue.in if isShaped;
         queue.out --> shaper.in if isShaped;
-        shaper.out --> driver.upperLayerIn if isShaped;
+        shaper.out --> outlet.in if isShaped;
+        outlet.out --> driver.upperLayerIn if isShaped;
         driver.upperLayerOut --> { @display("m=n"); } --> upperLayerOut;
 }

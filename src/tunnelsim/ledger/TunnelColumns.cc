@@ -110,7 +110,8 @@ void recordTunnelColumns(Ledger& ledger, cModule& network)
     network.recordScalar("setupTime", setupTime(ledger), "s");
     if (!ledger.tunnelEnds.empty()) {
         const auto add = [](double sum, const TunnelEnd& end) { return sum + (end.isClient ? end.reconnects : 0); };
-        network.recordScalar("reconnects", std::accumulate(ledger.tunnelEnds.begin(), ledger.tunnelEnds.end(), 0.0, add));
+        network.recordScalar("reconnects",
+                             std::accumulate(ledger.tunnelEnds.begin(), ledger.tunnelEnds.end(), 0.0, add));
     }
     std::map<int, Ends> layers;
     Ends forwarding;

@@ -47,6 +47,13 @@ class TunnelIpv4 : public QuietWhenDown<WithShortcuts<Ipv4>>, public IPathMtus, 
             sourcesByDestination.add(destination, {interfaceId, address});
     }
 
+    std::optional<Ipv4Address> furtherSourceTowards(const Ipv4Address& destination) const override
+    {
+        const auto *source = sourcesByDestination.find(destination);
+        const NetworkInterface *out = source != nullptr ? rt->getInterfaceForDestAddr(destination) : nullptr;
+        return out != nullptr && out->getInterfaceId() == source->first ? std::optional(source->second) : std::nullopt;
+    }
+
     int pathMtuTo(Ipv4Address destination, int interfaceMtu) const override
     {
         return pathMtus.mtuTo(protocolTime(), destination.getInt(), interfaceMtu);
@@ -128,12 +135,9 @@ class TunnelIpv4 : public QuietWhenDown<WithShortcuts<Ipv4>>, public IPathMtus, 
 
     void chooseSource(L3AddressReq& addresses) const
     {
-        const Ipv4Address destination = addresses.getDestAddress().toIpv4();
-        const auto *source =
-            addresses.getSrcAddress().isUnspecified() ? sourcesByDestination.find(destination) : nullptr;
-        const NetworkInterface *out = source != nullptr ? rt->getInterfaceForDestAddr(destination) : nullptr;
-        if (out != nullptr && out->getInterfaceId() == source->first)
-            addresses.setSrcAddress(source->second);
+        if (addresses.getSrcAddress().isUnspecified())
+            if (const std::optional<Ipv4Address> source = furtherSourceTowards(addresses.getDestAddress().toIpv4()))
+                addresses.setSrcAddress(*source);
         if (furtherAddresses.count(addresses.getSrcAddress().toIpv4()) > 0)
             addresses.setNonLocalSrcAddress(true);
     }

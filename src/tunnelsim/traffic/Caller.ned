@@ -16,8 +16,8 @@ simple Caller extends Initiator like IPayload
         string codec = default("g711"); // or "g729"; the callee answers with the same
         double packetInterval @unit(s) = default(20ms);
         double duration @unit(s) = default(inf s); // counted from when the connection opens
-        double jitterBuffer @unit(s) = default(60ms); // how much later than the median a packet may come and still be played
-        double adaptInterval @unit(s) = default(1s); // how often that median is taken anew; with inf s the first packet's delay stays
+        double jitterBuffer @unit(s) = default(60ms); // a packet is played at least this long after the fastest recent one would have come
+        double adaptInterval @unit(s) = default(5s); // how often the wait is set to what 95% of the packets since then needed; with inf s it never changes
         @display("i=device/cellphone");
         @signal[delay](type=simtime_t);
         @statistic[delay](title="one-way delay of the packets that arrived"; unit=s; record=count,mean,max,vector?; interpolationmode=none);

@@ -15,20 +15,29 @@ class PlayoutDelay {
 
     double current() const { return delay; }
 
-    void onArrival(const Arrival& arrival)
+    /// Returns whether it has come in time.
+    bool onArrival(const Arrival& arrival)
     {
         const double now = arrival.dueAt + arrival.delay;
         if (recent.empty() || now >= adaptedAt + stream.adaptInterval) {
-            const auto middle = recent.begin() + static_cast<std::ptrdiff_t>(recent.size() / 2);
-            std::nth_element(recent.begin(), middle, recent.end());
-            delay = (recent.empty() ? arrival.delay : *middle) + stream.jitterBuffer;
+            delay = recent.empty() ? arrival.delay + stream.jitterBuffer : suitedToRecent();
             adaptedAt = now;
             recent.clear();
         }
         recent.push_back(arrival.delay);
+        const bool isInTime = arrival.delay <= delay;
+        // The listener has filled the gap, and so is behind by its length.
+        delay += isInTime || std::isinf(stream.adaptInterval) ? 0 : stream.packetInterval;
+        return isInTime;
     }
 
   private:
+    double suitedToRecent()
+    {
+        std::sort(recent.begin(), recent.end());
+        return std::max(recent.front() + stream.jitterBuffer, recent[recent.size() * 95 / 100]);
+    }
+
     const Stream& stream;
     double delay = 0;
     double adaptedAt = 0;
@@ -53,11 +62,10 @@ std::optional<Quality> playOut(const Stream& stream, double firstDueAt, size_t p
     double delaySum = 0;
     double played = 0;
     for (const Arrival& arrival : arrivals) {
-        playout.onArrival(arrival);
+        const bool isInTime = playout.onArrival(arrival);
         const double number = std::round((arrival.dueAt - firstDueAt) / stream.packetInterval);
         if (number < 0 || number >= static_cast<double>(packets))
             continue;
-        const bool isInTime = arrival.delay <= playout.current();
         fates[static_cast<size_t>(number)] = isInTime ? Fate::Played : Fate::Late;
         delaySum += isInTime ? playout.current() : 0;
         played += isInTime ? 1 : 0;

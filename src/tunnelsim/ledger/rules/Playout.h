@@ -17,9 +17,10 @@ struct Arrival {
 struct Stream {
     const Codec *codec = nullptr;
     double packetInterval = 0;
-    /// What the listener waits beyond the median delay, and how often it takes that median anew.
+    /// The least that the listener waits beyond the shortest delay, and how often it chooses its wait anew. With an
+    /// infinite interval the wait never changes.
     double jitterBuffer = 0;
-    double adaptInterval = 1;
+    double adaptInterval = 5;
 };
 
 struct Quality {

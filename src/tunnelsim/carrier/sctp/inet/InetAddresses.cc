@@ -1,7 +1,9 @@
 #include "tunnelsim/carrier/sctp/inet/InetAddresses.h"
 
 #include "tunnelsim/carrier/sctp/inet/TunnelSctpAssociation.h"
+#include "tunnelsim/common/PrefixMap.h"
 
+#include <inet/common/ModuleAccess.h>
 #include <inet/common/stlutils.h>
 
 namespace tunnelsim {
@@ -16,7 +18,9 @@ L3Address InetAddresses::sourceTowards(const L3Address& remote) const
     const NetworkInterface *way = interfaceTowards(remote);
     if (way == nullptr)
         throw cRuntimeError(&carrier, "This host has no route to %s", remote.str().c_str());
-    return way->getNetworkAddress();
+    const auto *ip = dynamic_cast<const IFurtherAddresses *>(getContainingNode(&carrier)->findModuleByPath(".ipv4.ip"));
+    const std::optional<Ipv4Address> further = ip != nullptr ? ip->furtherSourceTowards(remote.toIpv4()) : std::nullopt;
+    return further ? *further : way->getNetworkAddress();
 }
 
 const std::vector<L3Address>& InetAddresses::local() const

@@ -1,0 +1,45 @@
+#include "tunnelsim/common/Inet.h"
+
+#include <inet/networklayer/configurator/ipv4/Ipv4NetworkConfigurator.h>
+
+namespace tunnelsim {
+
+class CountingConfigurator : public Ipv4NetworkConfigurator {
+  protected:
+    void assignAddresses(Topology& network) override
+    {
+        std::map<Range, uint32_t> nextSubnets;
+        for (const LinkInfo *link : network.linkInfos) {
+            const Range range = rangeOf(link->interfaceInfos.front());
+            const auto [address, openBits] = range;
+            const auto isAlike = [&](auto *other) { return rangeOf(other) == range; };
+            if (openBits == 0 || !std::all_of(link->interfaceInfos.begin(), link->interfaceInfos.end(), isAlike))
+                continue;
+            uint32_t& subnet = nextSubnets[range];
+            for (auto *each : link->interfaceInfos) {
+                static_cast<InterfaceInfo *>(each)->address = address | subnet;
+                static_cast<InterfaceInfo *>(each)->addressSpecifiedBits |= openBits;
+            }
+            subnet = (subnet - openBits) & openBits; // counts in these bits alone
+        }
+        Ipv4NetworkConfigurator::assignAddresses(network);
+    }
+
+  private:
+    /// The given bits of a subnet's address, and which of its bits are open.
+    using Range = std::pair<uint32_t, uint32_t>;
+
+    static Range rangeOf(const L3NetworkConfiguratorBase::InterfaceInfo *base)
+    {
+        const auto& interface = static_cast<const InterfaceInfo&>(*base);
+        if (!interface.configure || ~interface.netmaskSpecifiedBits != 0 ||
+            (interface.addressSpecifiedBits & ~interface.netmask) != 0)
+            return {};
+        return {interface.address & interface.addressSpecifiedBits,
+                ~interface.addressSpecifiedBits & interface.netmask};
+    }
+};
+
+Define_Module(CountingConfigurator);
+
+} // namespace tunnelsim
