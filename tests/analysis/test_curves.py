@@ -26,6 +26,12 @@ def test_a_rate_is_zero_where_nothing_arrives_and_leaves_out_the_unfinished_step
     assert points(RATE, app0=([0.1, 0.2, 1.2, 1.6], [1, 2, 5, 1])) == [[0, 48], [0.5, 0], [1, 80]]
 
 
+def test_a_value_holds_until_the_next_and_those_of_several_modules_add_up():
+    value = RATE.model_copy(update={"kind": "value", "scale": 10})
+    found = points(value, app0=([0.6, 0.9, 2.0], [1.0, 2.0, 3.0]), app1=([1.4], [5.0]))
+    assert found == [[1, 20], [1.5, 70], [2, 80]]
+
+
 def test_a_rates_mean_counts_the_time_after_its_last_point_as_zero():
     spans = {"early": {"label": "", "between": [0, 1]}, "late": {"label": "", "between": [1, 3]}}
     curve = Curve.model_validate(RATE.model_dump() | {"means": spans})

@@ -43,10 +43,26 @@ def test_each_direction_of_the_link_has_its_own_values(experiments):
         *.farRouter.ppp[1].ppp.mtu = 1400B
     """)
     assert experiment.link.leaving == {
-        "client": Direction(2e6, 20, 0.01, True, 0.01, 2, 0.5, "tunnels"),
-        "server": Direction(1e6, 20, 0.01, False, 0.01, 2, 0.5, "tunnels"),
+        "client": Direction(2e6, "pfifo limit 20", 0.01, True, 0.01, 2, 0.5, "tunnels"),
+        "server": Direction(1e6, "pfifo limit 20", 0.01, False, 0.01, 2, 0.5, "tunnels"),
     }
     assert (experiment.link.mtu, experiment.link.access_mtus) == (1400, {"client": 1500, "server": 1500})
+
+
+@pytest.mark.parametrize(
+    ("kind", "qdisc"),
+    [
+        ("codel", "codel limit 100 target 5000us interval 100000us noecn"),
+        ("fq_codel", "fq_codel limit 100 target 5000us interval 100000us ecn flows 1024 quantum 1514"),
+        ("red", "red limit 151400 min 12617 max 37850 avpkt 1514 burst 13 probability 0.02 bandwidth 2000kbit"),
+    ],
+)
+def test_each_kind_of_queue_has_its_qdisc_before_the_link_and_before_a_shaper(experiments, kind, qdisc):
+    device = f'*.client.tun[0].shapedRate = 1Mbps\n*.client.tun[0].queueKind = "{kind}"'
+    [experiment] = experiments(f'*.queueKind = "{kind}"\n{device}\n*.client.tcp.ecn = true')
+    assert experiment.link.leaving["server"].qdisc == qdisc
+    assert [end.shaper for end in experiment.layers[0].ends.values()] == [None, (1e6, qdisc)]
+    assert experiment.sysctls == {"client": {"net.ipv4.tcp_ecn": "1"}, "server": {}}
 
 
 def test_a_program_gets_only_the_options_that_the_ini_file_chooses(experiments):
@@ -98,6 +114,10 @@ def test_each_layer_has_its_own_queue_mtu_and_nagle(experiments):
         ("*.client.app[1].interval = exponential(1s)", "it must be a constant"),
         ("*.client.app[0].payload.size = -1B", "needs a size, a duration or a sim-time-limit"),
         ("*.client.ppp[0].ppp.mtu = 1400B", "both ends of a cable"),
+        ('**.tunnel[0].queueKind = "codel"', "Give the device a shapedRate"),
+        ('*.queueKind = "red"\n**.red.wq = 0.3', "needs a power of two"),
+        ("*.crossFlows = 1", "`*.crossFlows = 1`"),
+        ("**.tunnel[0].reconnect = true", "reconnect = true`"),
         ("warmup-period = 1s", "`warmup-period = 1s`"),
         ('*.layers = "esp"\n**.tcp.typename = "Tcp"', ".tcp.typename"),
         ("*.k = 99", "OMNeT++ cannot set up the network"),

@@ -33,6 +33,7 @@ def explain(
     """Run one point of a study, say what limited its transfer, and draw its timeline in DIR/explained/<study>/."""
     # matplotlib is slow to load.
     from tunnelsim.explain.figure import draw_timeline
+    from tunnelsim.explain.limits import write_limits
     from tunnelsim.explain.recording import list_flows, record_flow
     from tunnelsim.explain.sentences import describe_flow, explanation
 
@@ -47,6 +48,7 @@ def explain(
     text = "".join(f"\n{textwrap.fill(paragraph, 110)}\n" for paragraph in explanation(chosen, timeline))
     console.print(text)
     (folder / "explanation.txt").write_text(f"{run}\n{text}", encoding="utf-8")
+    write_limits(timeline, folder / "limits.csv")
     point = ", ".join([*(f"{name}={value}" for name, value in run.variables.items()), *(str(o) for o in request.overrides if not o.is_variable)])
     draw_timeline(timeline, f"{plan.study.name}: {describe_flow(chosen)}\n{point}", folder / "timeline")
     console.print(f"Drew {folder / 'timeline.png'}")

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tunnelsim.explain.limits import limits_of, shares_of
+from tunnelsim.explain.sentences import EVENTS, count_of
 from tunnelsim.explain.timeline import Part, Timeline
 from tunnelsim.report.figures import FORMATS
 from tunnelsim.report.plots.style import STYLE, series_styles
@@ -18,7 +19,6 @@ from tunnelsim.report.plots.style import STYLE, series_styles
 _BINS = 100
 _MOST_LIMITS = 6
 _LINK = "#777777"
-_EVENTS = {"lostFrames": "lost frames", "drops": "queue drops", "timeouts": "timeouts", "retransmissions": "retransmissions"}
 
 
 def draw_timeline(timeline: Timeline, title: str, stem: Path) -> None:
@@ -28,7 +28,7 @@ def draw_timeline(timeline: Timeline, title: str, stem: Path) -> None:
     events = [
         (part, counter)
         for part in timeline.of_kind("application", "layer", "return", "shaper", "link")
-        for counter in _EVENTS
+        for counter in EVENTS
         if part.increments(counter).any() or (part in senders and counter in {"timeouts", "retransmissions"} and part[counter].notna().any())
     ]
     limits = min(_MOST_LIMITS, sum(share >= 0.005 for share in shares_of(timeline).values()))
@@ -97,14 +97,15 @@ def _draw_senders(windows: Axes, round_trips: Axes, timeline: Timeline, colours:
             windows.plot(part["windowBytes"] / 1000, color=colour, linewidth=1.2, label=part.name)
             windows.plot(part["inFlightBytes"] / 1000, color=colour, linewidth=0.5, alpha=0.4)
             round_trips.plot(1000 * part["roundTrip"].where(part["roundTrip"] > 0), color=colour, linewidth=1.2, label=part.name)
-    windows.set_ylabel("Congestion window and,\nfaint, in flight (kB)")
+    windows.set_ylabel("Window (kB),\nand faint: in flight")
     round_trips.set_ylabel("Round trip (ms)")
 
 
 def _draw_queues(axes: Axes, timeline: Timeline, colours: dict[str, str]) -> None:
     for part in timeline.of_kind("layer", "shaper", "link"):
         for figure, place, dash in (("queueBytes", "queue", "-"), ("unsentBytes", "send buffer", "--")):
-            if part[figure].max() > 3000 or (figure == "queueBytes" and (part.kind != "link" or part is timeline.bottleneck)):
+            is_expected = figure == "queueBytes" and (part.kind != "link" or part is timeline.bottleneck)
+            if is_expected or timeline.mean(part[figure]) > 1500:
                 style = {"color": colours.get(part.name, _LINK), "linestyle": ":" if part.kind == "shaper" else dash}
                 axes.plot(part[figure] / 1000, linewidth=1, label=f"{place} of {part.name}", **style)
     axes.set_ylabel("Waiting (kB)")
@@ -115,7 +116,7 @@ def _draw_events(axes: Axes, events: list[tuple[Part, str]], colours: dict[str, 
     for row, (part, counter) in enumerate(events):
         counts = part.increments(counter)
         axes.vlines(counts.index[counts > 0], row - 0.35, row + 0.35, color=colours.get(part.name, _LINK), linewidth=0.8)
-        labels.append(f"{counts.sum():,.0f} {_EVENTS[counter]}: {part.name}")
+        labels.append(f"{count_of(part, counter)}: {part.name}")
     _label_rows(axes, labels, "Events")
 
 

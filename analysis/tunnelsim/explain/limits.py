@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from tunnelsim.explain.timeline import Part, Timeline
+from tunnelsim.results.csvfiles import write_table
 
 _FULL_LINK = 0.95
 _FULL_PROCESSOR = 0.9
@@ -60,6 +62,12 @@ def shares_of(timeline: Timeline) -> dict[Limit, float]:
         seconds[limit] = seconds.get(limit, 0) + step
     total = sum(seconds.values())
     return {limit: seconds[limit] / total for limit in sorted(seconds, key=lambda limit: -seconds[limit])}
+
+
+def write_limits(timeline: Timeline, path: Path) -> None:
+    """A row for each limit, for scripts."""
+    rows = [(limit.kind, limit.clause, 100 * share) for limit, share in shares_of(timeline).items()]
+    write_table(path, pd.DataFrame(rows, columns=["kind", "limit", "share_pct"]))
 
 
 def _candidates(timeline: Timeline) -> Iterator[tuple[Limit, pd.Series[bool]]]:

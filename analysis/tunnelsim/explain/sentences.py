@@ -6,6 +6,9 @@ from tunnelsim.explain.limits import shares_of
 from tunnelsim.explain.timeline import Part, Timeline
 from tunnelsim.run.flows import FlowRow
 
+EVENTS = {"lostFrames": "lost frame", "drops": "queue drop", "windowDrops": "full-window drop", "timeouts": "timeout", "retransmissions": "retransmission"}
+"""The counters of a timeline's parts."""
+
 _LEAST_SHARE = 0.02
 _KINDS = {"exchange": "an exchange", "paced": "a paced flow", "call": "one direction of a call"}
 
@@ -16,6 +19,12 @@ def describe_flow(flow: FlowRow) -> str:
     return kind + "".join(f" {word} {flow[end]}" for word, end in (("from", "sender"), ("to", "receiver")) if end in flow)
 
 
+def count_of(part: Part, counter: str) -> str:
+    """Such as "3 timeouts"."""
+    count = int(part.increments(counter).sum())
+    return f"{count:,} {EVENTS[counter]}{'s' * (count != 1)}"
+
+
 def explanation(flow: FlowRow, timeline: Timeline) -> list[str]:
     """Its paragraphs."""
     seconds, read = timeline.steps.sum(), timeline.bytes_read.iloc[-1]
@@ -23,8 +32,8 @@ def explanation(flow: FlowRow, timeline: Timeline) -> list[str]:
         f"Flow {flow['flow']} is {describe_flow(flow)}. "
         f"It delivered {_size(read)} in the {_digits(seconds)} s from its start, which is {_digits(8e-6 * read / seconds)} Mbit/s."
     )
-    shares = shares_of(timeline)
-    limits = [f"For {share:.0%} of that time, {limit.clause}." for limit, share in shares.items() if share >= _LEAST_SHARE]
+    shares = [(limit, share) for limit, share in shares_of(timeline).items() if share >= _LEAST_SHARE]
+    limits = [f"For {share:.0%}{' of that time' * (rank == 0)}, {limit.clause}." for rank, (limit, share) in enumerate(shares)]
     paragraphs = [[opening], limits, [*_link_use(timeline), *_waiting(timeline)], _repairs(timeline)]
     return [" ".join(sentences) for sentences in paragraphs if sentences]
 
@@ -56,11 +65,8 @@ def _waiting(timeline: Timeline) -> list[str]:
 
 
 def _repairs(timeline: Timeline) -> list[str]:
-    counters = {"lostFrames": "lost frame", "drops": "queue drop", "timeouts": "timeout", "retransmissions": "retransmission"}
-
     def events_of(part: Part) -> list[str]:
-        counts = {noun: int(part.increments(counter).sum()) for counter, noun in counters.items()}
-        return [f"{count:,} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count]
+        return [count_of(part, counter) for counter in EVENTS if part.increments(counter).any()]
 
     parts = timeline.of_kind("link", "shaper", "layer", "return", "application")
     sentences = [f"{_capitalized(part.name)} had {_joined(events_of(part))}." for part in parts if events_of(part)]

@@ -35,7 +35,7 @@ def _red(red: Settings) -> str:
     sizes = {"limit": "packetCapacity", "min": "minth", "max": "maxth"}
     words = [f"{word} {red.number(name) * _FULL_FRAME:.0f}" for word, name in sizes.items()]
     words += [f"avpkt {_FULL_FRAME} burst {_burst(red)} probability {red.number('maxp')}"]
-    words += [f"bandwidth {red.number('pkrate') * _FULL_FRAME * 8:.0f}bit", *["ecn"] * red.flag("useEcn")]
+    words += [f"bandwidth {red.number('pkrate') * _FULL_FRAME * 8 / 1000:.0f}kbit", *["ecn"] * red.flag("useEcn")]
     return " ".join(["red", *words])
 
 

@@ -22,8 +22,10 @@ class Auditor : public cISimulationLifecycleListener {
             begin();
         else if (event == LF_POST_NETWORK_FINISH && stock)
             conclude();
-        else if (event == LF_PRE_NETWORK_DELETE)
+        else if (event == LF_PRE_NETWORK_DELETE && timeline) {
+            const cContextSwitcher context(&network());
             timeline.reset();
+        }
         else if (event == LF_POST_NETWORK_DELETE) {
             stock.reset();
             pings.reset();

@@ -31,6 +31,11 @@ OutletMeter::OutletMeter(cModule& interface, const cModule *farEnd) : interface(
     }
 }
 
+double OutletMeter::sentBytes() const
+{
+    return static_cast<double>(begunBytes) - (busy - busyTime()).dbl() * bytesPerSecond;
+}
+
 bool OutletMeter::isDown() const
 {
     const auto *link = dynamic_cast<const IVaryingLink *>(wire);
@@ -62,7 +67,8 @@ void OutletMeter::receiveSignal(cComponent * /*source*/, simsignal_t /*signal*/,
 
 void OutletMeter::onSent(const cPacket& frame, simtime_t duration)
 {
-    sentBytes += frame.getByteLength();
+    begunBytes += frame.getByteLength();
+    bytesPerSecond = duration > 0 ? static_cast<double>(frame.getByteLength()) / duration.dbl() : 0;
     busy += duration;
     busyUntil = std::max(busyUntil, simTime()) + duration;
 }

@@ -14,7 +14,7 @@ class OutletMeter : private cListener {
 
     /// These four count from when it was made.
     simtime_t busyTime() const { return busy - std::max(busyUntil - simTime(), SIMTIME_ZERO); }
-    int64_t sentBytes = 0;
+    double sentBytes() const;
     int64_t lostFrames = 0;
     int64_t drops = 0;
 
@@ -33,6 +33,8 @@ class OutletMeter : private cListener {
     cChannel *wire = nullptr;
     simtime_t busy;
     simtime_t busyUntil;
+    int64_t begunBytes = 0;
+    double bytesPerSecond = 0;
 };
 
 } // namespace tunnelsim

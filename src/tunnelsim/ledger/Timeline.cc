@@ -65,7 +65,7 @@ void Timeline::sample()
         sampleTunnel(*end, isForward);
     for (const auto& [part, outlet] : outlets) {
         record(part, "busyTime", outlet.busyTime().dbl());
-        record(part, "sentBytes", static_cast<double>(outlet.sentBytes));
+        record(part, "sentBytes", outlet.sentBytes());
         record(part, "lostFrames", static_cast<double>(outlet.lostFrames));
         record(part, "drops", static_cast<double>(outlet.drops));
         record(part, "queueBytes", static_cast<double>(outlet.waitingBytes()));
@@ -123,6 +123,7 @@ void Timeline::sampleTunnel(const TunnelEnd& end, bool isForward)
     const TunnelEnd::Queue queue = end.queue();
     record(part, "queueBytes", static_cast<double>(queue.bytes));
     record(part, "drops", static_cast<double>(end.queueDrops));
+    record(part, "windowDrops", static_cast<double>(end.windowDrops));
     if (end.module.par("readInterval").doubleValue() > 0)
         record("processor|the reader of " + pathOf(*end.module.getParentModule()), "isBusy",
                queue.isReaderBusy ? 1 : 0);

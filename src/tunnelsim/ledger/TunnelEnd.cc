@@ -5,6 +5,7 @@ namespace tunnelsim {
 namespace {
 const simsignal_t RETRANSMISSION_SIGNAL = cComponent::registerSignal("retransmission");
 const simsignal_t TIMEOUT_SIGNAL = cComponent::registerSignal("timeout");
+const simsignal_t WINDOW_DROP_SIGNAL = cComponent::registerSignal("windowDrop");
 const simsignal_t DELAYED_SIGNAL = cComponent::registerSignal("delayed");
 
 bool isWarmingUp()
@@ -32,8 +33,8 @@ TunnelEnd::TunnelEnd(Ledger& ledger, const cModule& payload, bool forwardsPorts)
         timeouts = 0;
         carrier->subscribe(TIMEOUT_SIGNAL, this);
     }
-    if (cModule *security = stack->getSubmodule("security"); security != nullptr && forwardsPorts)
-        security->subscribe(DELAYED_SIGNAL, this);
+    if (cModule *security = stack->getSubmodule("security"); security != nullptr)
+        security->subscribe(forwardsPorts ? DELAYED_SIGNAL : WINDOW_DROP_SIGNAL, this);
 }
 
 void TunnelEnd::onUp()
@@ -55,6 +56,8 @@ void TunnelEnd::receiveSignal(cComponent * /*source*/, simsignal_t signal, bool 
         retransmissions = retransmissions.value_or(0) + 1;
     else if (signal == TIMEOUT_SIGNAL)
         timeouts = timeouts.value_or(0) + 1;
+    else if (signal == WINDOW_DROP_SIGNAL)
+        windowDrops++;
     else {
         packets++;
         delayedPackets += value ? 1 : 0;

@@ -35,6 +35,8 @@ class TunnelEnd : public Load, private cListener {
     std::optional<int64_t> retransmissions;
     std::optional<int64_t> timeouts;
     int64_t queueDrops = 0;
+    /// Packets that its security layer dropped, for want of window.
+    int64_t windowDrops = 0;
     int reconnects = 0;
     /// Of the SSH packets with data that this end has received.
     int64_t packets = 0;

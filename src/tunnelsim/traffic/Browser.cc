@@ -45,8 +45,10 @@ class Browser : public Initiator {
 
     void start() override
     {
-        if (series != nullptr)
+        if (series != nullptr) {
             series->onStarted();
+            series->onOpened();
+        }
         visit();
     }
 
@@ -84,7 +86,7 @@ class Browser : public Initiator {
         const simtime_t pause = begun == pages ? SIMTIME_MAX : timeParameter(par("thinkTime"));
         const bool goesOn = pause != SIMTIME_MAX && pause < duration - (simTime() - startedAt);
         if (series != nullptr)
-            series->onOpened();
+            series->onProgress();
         if (goesOn)
             thinkTimer.setAfter(pause);
         else if (series != nullptr)
