@@ -6,10 +6,17 @@ namespace tunnelsim {
 
 class CountingConfigurator : public Ipv4NetworkConfigurator {
   protected:
-    void assignAddresses(Topology& network) override
+    void assignAddresses(std::vector<LinkInfo *> links) override
     {
+        // INET would search for addresses even for the interfaces that are to get none, such as a tunnel's.
+        const auto isLeftOut = [](const LinkInfo *link) {
+            return std::all_of(link->interfaceInfos.begin(), link->interfaceInfos.end(), [](auto *interface) {
+                return !interface->configure && static_cast<InterfaceInfo *>(interface)->addressSpecifiedBits == 0;
+            });
+        };
+        links.erase(std::remove_if(links.begin(), links.end(), isLeftOut), links.end());
         std::map<Range, uint32_t> nextSubnets;
-        for (const LinkInfo *link : network.linkInfos) {
+        for (const LinkInfo *link : links) {
             const Range range = rangeOf(link->interfaceInfos.front());
             const auto [address, openBits] = range;
             const auto isAlike = [&](auto *other) { return rangeOf(other) == range; };
@@ -22,7 +29,7 @@ class CountingConfigurator : public Ipv4NetworkConfigurator {
             }
             subnet = (subnet - openBits) & openBits; // counts in these bits alone
         }
-        Ipv4NetworkConfigurator::assignAddresses(network);
+        Ipv4NetworkConfigurator::assignAddresses(std::move(links));
     }
 
   private:
