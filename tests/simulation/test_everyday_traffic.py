@@ -42,7 +42,12 @@ def download(sender, receiver):
         (PATH + '**.suite = "TLS_AES_128_GCM_SHA256"\n', "server", "client"),  # the server is up after the client
         (GATEWAYS, "serverHost[0]", "clientHost[0]"),
         ("\nnetwork = tunnelsim.networks.MobileAccess\n*.k = 1\n", "server", "client"),
-        ('\nnetwork = tunnelsim.networks.WebAccess\n*.client.app[0].security.typename = ""\n*.origin.app[0].security.typename = ""\n**.app[0].port = 80\n', "origin", "client"),
+        (
+            '\nnetwork = tunnelsim.networks.WebAccess\n*.client.app[0].security.typename = ""\n'
+            '*.origin.app[0].security.typename = ""\n**.app[0].port = 80\n',
+            "origin",
+            "client",
+        ),
     ],
 )
 def test_a_sender_on_the_servers_side_finds_the_client_and_loses_no_syn(simulate, base, sender, receiver):
@@ -111,7 +116,9 @@ def test_each_page_of_a_series_is_a_flow_with_new_connections(simulate):
 
 
 def test_no_page_begins_after_the_duration_and_an_endless_series_ends_with_the_run(simulate):
-    starts = [row["start_s"] for row in flow_rows(simulate("*.client.app[0].payload.duration = 5s", base=PAGES).scalars)]
+    starts = [
+        row["start_s"] for row in flow_rows(simulate("*.client.app[0].payload.duration = 5s", base=PAGES).scalars)
+    ]
     assert 3.5 < starts[-1] - starts[0] < 5
     endless = simulate("*.client.app[0].payload.pages = -1\nsim-time-limit = 0.3s", base=PAGES)
     assert endless.columns["completed"] == 0
@@ -120,7 +127,9 @@ def test_no_page_begins_after_the_duration_and_an_endless_series_ends_with_the_r
 def test_cross_datagrams_take_their_rate_and_end_with_the_load(simulate):
     run = simulate(f"{TRANSFER}*.crossRate = 4Mbps")
     assert run.columns["goodput_mbps"] == run.columns["total_goodput_mbps"] == pytest.approx(6 * 1448 / 1514, rel=0.1)
-    assert [row["goodput_mbps"] for row in flow_rows(run.scalars) if row["kind"] == "cross"] == pytest.approx([3.9] * 2, rel=0.07)
+    assert [row["goodput_mbps"] for row in flow_rows(run.scalars) if row["kind"] == "cross"] == pytest.approx(
+        [3.9] * 2, rel=0.07
+    )
     assert math.isnan(run.columns["forward_wire_per_payload"])
     assert "at t=11s" in run.output or "at t=12s" in run.output
 
@@ -135,7 +144,7 @@ def test_cross_transfers_compete_in_one_direction_and_count_for_fairness(simulat
 
 def test_fairness_falls_when_one_flow_is_held_back(simulate):
     both = applications([transfer(duration="3s"), transfer(duration="3s")], k=0)
-    settings = f'*.k = 0\n*.client.app[1].payload.startTime = 0s\n*.server.app[1].payload.pauseDuration = 2.9s\n{both}'
+    settings = f"*.k = 0\n*.client.app[1].payload.startTime = 0s\n*.server.app[1].payload.pauseDuration = 2.9s\n{both}"
     assert 0.5 < simulate(settings, base=PATH).columns["fairness"] < 0.6
 
 
@@ -154,7 +163,7 @@ def test_timeouts_are_counted_for_each_layer(simulate, layers):
         ("*.crossFlows = 1\n*.hasRouter = false", "cross traffic needs the routers"),
         ("*.crossRate = -1Mbps", "must be from 0bps"),
         ('**.codec = "opus"', "must be one of g711, g729"),
-        ('*.server.app[0].port = 1', "reached no receiver"),
+        ("*.server.app[0].port = 1", "reached no receiver"),
     ],
 )
 def test_bad_settings_are_refused(refusal, setting, message):

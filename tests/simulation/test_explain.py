@@ -44,10 +44,18 @@ def limits(simulator, study, tmp_path):
         ('*.layers = "dtls"\n*.lossRate = 0.02', "window", "the congestion window of the application's TCP"),
         ('*.layers = "openvpn/tcp"\n*.lossRate = 0.03', "window", "the congestion window of layer 1 (OpenVPN/TCP)"),
         ('*.layers = "ssh/sctp"\n**.sctp.arwnd = 16384', "window", "the receiver's window of layer 1 (SSH/SCTP)"),
-        ('*.layers = "esp"\n**.initialReceiveBuffer = 16KiB\n**.maxReceiveBuffer = 16KiB', "window", "the receiver's window of the application's"),
-        ('*.layers = "esp"\n**.minSendBuffer = 16KiB\n**.maxSendBuffer = 16KiB', "buffer", "the send buffer of the application's"),
+        (
+            '*.layers = "esp"\n**.initialReceiveBuffer = 16KiB\n**.maxReceiveBuffer = 16KiB',
+            "window",
+            "the receiver's window of the application's",
+        ),
+        (
+            '*.layers = "esp"\n**.minSendBuffer = 16KiB\n**.maxSendBuffer = 16KiB',
+            "buffer",
+            "the send buffer of the application's",
+        ),
         ('*.layers = "dtls"\n*.client.**.readInterval = 5ms', "processor", "the reader of client.tunnel[0]"),
-        (f'*.client.cpu.systemCallCost = 1ms\ninclude {ROOT}/ini/cpu/epyc.ini', "processor", "client"),
+        (f"*.client.cpu.systemCallCost = 1ms\ninclude {ROOT}/ini/cpu/epyc.ini", "processor", "client"),
     ],
 )
 def test_the_limit_that_a_setting_imposes_gets_most_of_the_time(limits, settings, kind, words):
@@ -63,20 +71,26 @@ def test_a_forwarded_connection_waits_for_the_window_of_its_channel(limits):
 
 
 def test_an_outage_and_the_wait_for_the_timer_after_it_are_told_apart(limits):
-    shares = limits(f'*.outageStart = 1s\n*.outageDuration = 2.5s\n*.layers = "openvpn/tcp"\n{applications([transfer(size="2MB")])}')
+    shares = limits(
+        f'*.outageStart = 1s\n*.outageDuration = 2.5s\n*.layers = "openvpn/tcp"\n{applications([transfer(size="2MB")])}'
+    )
     by_clause = {limit.clause: share for limit, share in shares.items()}
     assert sum(shares.values()) == pytest.approx(1)
     assert by_clause["the path was down"] > by_clause["layer 1 (OpenVPN/TCP) waited for its retransmission timer"] > 0.1
 
 
 def test_a_call_and_one_of_inets_applications_are_explained_too(limits):
-    assert next(iter(limits(f'*.layers = "dtls"\n{applications([call(duration="2s")])}'))).clause.startswith("no sender was held back")
+    assert next(iter(limits(f'*.layers = "dtls"\n{applications([call(duration="2s")])}'))).clause.startswith(
+        "no sender was held back"
+    )
     lossy = '*.layers = "dtls"\n*.lossRate = 0.02\n' + applications([stock_transfer("1MB")])
     assert "the congestion window of the application's" in next(iter(limits(lossy))).clause
 
 
 def explain(*arguments):
-    return subprocess.run([sys.executable, "-m", "tunnelsim", "explain", *map(str, arguments)], capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, "-m", "tunnelsim", "explain", *map(str, arguments)], capture_output=True, text=True
+    )
 
 
 def test_the_command_prints_its_sentences_and_writes_its_files(simulator, study, tmp_path):

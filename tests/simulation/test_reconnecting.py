@@ -5,7 +5,19 @@ import pytest
 from traffic import GATEWAYS, PATH
 from tunnelsim.common.paths import ROOT
 
-STACKS = ["tls", "ssh", "ssh/sctp", "dtls", "dtls/sctp", "openvpn", "openvpn/tcp", "esp", "plain", "dtls tls", "tls esp"]
+STACKS = [
+    "tls",
+    "ssh",
+    "ssh/sctp",
+    "dtls",
+    "dtls/sctp",
+    "openvpn",
+    "openvpn/tcp",
+    "esp",
+    "plain",
+    "dtls tls",
+    "tls esp",
+]
 PING = f"""{PATH}
 *.delay = 10ms
 *.client.numApps = 1
@@ -51,7 +63,8 @@ def test_a_client_connects_when_it_has_started_again(simulate, layers, how):
 
 
 @pytest.mark.parametrize(
-    ("layers", "comes_back"), [("tls", False), ("ssh", False), ("dtls", False), ("openvpn", True), ("openvpn/tcp", True), ("esp", True)]
+    ("layers", "comes_back"),
+    [("tls", False), ("ssh", False), ("dtls", False), ("openvpn", True), ("openvpn/tcp", True), ("esp", True)],
 )
 def test_by_default_a_tunnel_does_what_its_program_does(simulate, layers, comes_back):
     run = simulate(f'*.layers = "{layers}"\n{restart("server", "shutdown")}', base=PING)
@@ -102,7 +115,7 @@ def test_a_crash_ends_the_connections_of_the_hosts_own_applications(simulate):
 
 def test_a_session_that_forwards_ports_reconnects(forward):
     later = '*.client.app[0].payload.startTime = 30s\n*.carrier = "tcp"\n' + restart("server", "shutdown")
-    probe = '*.channels = 2\n*.client.app[1].payload.startTime = 20s\n**.app[*].payload.required = false\n'
+    probe = "*.channels = 2\n*.client.app[1].payload.startTime = 20s\n**.app[*].payload.required = false\n"
     run = forward(f"**.reconnect = true\n{probe}{later}")
     assert run.columns["reconnects"] == 1
     assert run["server.app[0].payload", "bytesRead:count"] == 300

@@ -7,7 +7,7 @@ import pytest
 from traffic import RENO
 from tunnelsim.common.paths import ROOT
 
-SECTION = (ROOT / "docs/model.md").read_text().partition("## A tunnel's queue")[2].partition("\n## ")[0]
+SECTION = (ROOT / "docs/queues.md").read_text().partition("## A tunnel's queue")[2].partition("\n## ")[0]
 RED, PRIORITY = re.findall(r"```ini\n(.*?)```", SECTION, re.DOTALL)
 TUNNEL = "client.tunnel[0].payload"
 LONG_TRANSFER = f"{RENO}*.k = 1\n*.client.app[0].payload.size = 2MB\n"

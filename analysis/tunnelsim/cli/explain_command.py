@@ -19,7 +19,9 @@ from tunnelsim.study.vetting.vetting import vet_plan
 
 
 def explain(
-    name: Annotated[str, typer.Argument(metavar="STUDY", help="A name from `tunnelsim list`, or a folder or ini file.")],
+    name: Annotated[
+        str, typer.Argument(metavar="STUDY", help="A name from `tunnelsim list`, or a folder or ini file.")
+    ],
     settings: Settings = None,
     full: sweeping.Full = False,
     config: sweeping.Config = None,
@@ -49,7 +51,12 @@ def explain(
     console.print(text)
     (folder / "explanation.txt").write_text(f"{run}\n{text}", encoding="utf-8")
     write_limits(timeline, folder / "limits.csv")
-    point = ", ".join([*(f"{name}={value}" for name, value in run.variables.items()), *(str(o) for o in request.overrides if not o.is_variable)])
+    point = ", ".join(
+        [
+            *(f"{name}={value}" for name, value in run.variables.items()),
+            *(str(o) for o in request.overrides if not o.is_variable),
+        ]
+    )
     draw_timeline(timeline, f"{plan.study.name}: {describe_flow(chosen)}\n{point}", folder / "timeline")
     console.print(f"Drew {folder / 'timeline.png'}")
     if others := [other for other in flows if other is not chosen]:

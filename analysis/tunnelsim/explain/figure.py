@@ -29,7 +29,8 @@ def draw_timeline(timeline: Timeline, title: str, stem: Path) -> None:
         (part, counter)
         for part in timeline.of_kind("application", "layer", "return", "shaper", "link")
         for counter in EVENTS
-        if part.increments(counter).any() or (part in senders and counter in {"timeouts", "retransmissions"} and part[counter].notna().any())
+        if part.increments(counter).any()
+        or (part in senders and counter in {"timeouts", "retransmissions"} and part[counter].notna().any())
     ]
     limits = min(_MOST_LIMITS, sum(share >= 0.005 for share in shares_of(timeline).values()))
     heights = [0.2 * limits + 0.1, 1.5, 1.3, 1.3, 1.3, 0.18 * len(events) + 0.1]
@@ -80,7 +81,14 @@ def _draw_goodput(axes: Axes, timeline: Timeline) -> None:
         return pd.Series(np.diff(np.interp(edges, timeline.times, counter.fillna(0))))
 
     width = edges[1] - edges[0]
-    axes.stairs(8e-6 * in_bins(timeline.bytes_read) / width, edges, baseline=None, color="black", label="this flow's goodput", zorder=3)
+    axes.stairs(
+        8e-6 * in_bins(timeline.bytes_read) / width,
+        edges,
+        baseline=None,
+        color="black",
+        label="this flow's goodput",
+        zorder=3,
+    )
     if link := timeline.bottleneck:
         sent, busy = 8e-6 * in_bins(link["sentBytes"]), in_bins(link["busyTime"])
         axes.stairs(sent / width, edges, fill=True, color="#cccccc", label=f"all frames on {link.name}")
@@ -96,7 +104,9 @@ def _draw_senders(windows: Axes, round_trips: Axes, timeline: Timeline, colours:
             colour = colours[part.name]
             windows.plot(part["windowBytes"] / 1000, color=colour, linewidth=1.2, label=part.name)
             windows.plot(part["inFlightBytes"] / 1000, color=colour, linewidth=0.5, alpha=0.4)
-            round_trips.plot(1000 * part["roundTrip"].where(part["roundTrip"] > 0), color=colour, linewidth=1.2, label=part.name)
+            round_trips.plot(
+                1000 * part["roundTrip"].where(part["roundTrip"] > 0), color=colour, linewidth=1.2, label=part.name
+            )
     windows.set_ylabel("Window (kB),\nand faint: in flight")
     round_trips.set_ylabel("Round trip (ms)")
 
@@ -106,8 +116,8 @@ def _draw_queues(axes: Axes, timeline: Timeline, colours: dict[str, str]) -> Non
         for figure, place, dash in (("queueBytes", "queue", "-"), ("unsentBytes", "send buffer", "--")):
             is_expected = figure == "queueBytes" and (part.kind != "link" or part is timeline.bottleneck)
             if is_expected or timeline.mean(part[figure]) > 1500:
-                style = {"color": colours.get(part.name, _LINK), "linestyle": ":" if part.kind == "shaper" else dash}
-                axes.plot(part[figure] / 1000, linewidth=1, label=f"{place} of {part.name}", **style)
+                colour, style = colours.get(part.name, _LINK), ":" if part.kind == "shaper" else dash
+                axes.plot(part[figure] / 1000, style, color=colour, linewidth=1, label=f"{place} of {part.name}")
     axes.set_ylabel("Waiting (kB)")
 
 
@@ -115,7 +125,9 @@ def _draw_events(axes: Axes, events: list[tuple[Part, str]], colours: dict[str, 
     labels = []
     for row, (part, counter) in enumerate(events):
         counts = part.increments(counter)
-        axes.vlines(counts.index[counts > 0], row - 0.35, row + 0.35, color=colours.get(part.name, _LINK), linewidth=0.8)
+        axes.vlines(
+            counts.index[counts > 0], row - 0.35, row + 0.35, color=colours.get(part.name, _LINK), linewidth=0.8
+        )
         labels.append(f"{count_of(part, counter)}: {part.name}")
     _label_rows(axes, labels, "Events")
 

@@ -75,7 +75,10 @@ def _candidates(timeline: Timeline) -> Iterator[tuple[Limit, pd.Series[bool]]]:
     links = timeline.of_kind("link")
     for stage in sorted({link.number for link in links}):
         parallel = [link for link in links if link.number == stage]
-        yield Limit("outage", "the path was down"), pd.concat([link["isDown"] == 1 for link in parallel], axis=1).all(axis=1)
+        yield (
+            Limit("outage", "the path was down"),
+            pd.concat([link["isDown"] == 1 for link in parallel], axis=1).all(axis=1),
+        )
     for layer in timeline.of_kind("layer", "return"):
         yield Limit("outage", f"{_forward(timeline, layer).name} was down"), layer["limit"] == _DOWN
     for outlet in timeline.of_kind("link", "shaper"):

@@ -6,7 +6,13 @@ from tunnelsim.explain.limits import shares_of
 from tunnelsim.explain.timeline import Part, Timeline
 from tunnelsim.run.flows import FlowRow
 
-EVENTS = {"lostFrames": "lost frame", "drops": "queue drop", "windowDrops": "full-window drop", "timeouts": "timeout", "retransmissions": "retransmission"}
+EVENTS = {
+    "lostFrames": "lost frame",
+    "drops": "queue drop",
+    "windowDrops": "full-window drop",
+    "timeouts": "timeout",
+    "retransmissions": "retransmission",
+}
 """The counters of a timeline's parts."""
 
 _LEAST_SHARE = 0.02
@@ -16,7 +22,9 @@ _KINDS = {"exchange": "an exchange", "paced": "a paced flow", "call": "one direc
 def describe_flow(flow: FlowRow) -> str:
     """Such as "a transfer from client.app[0] to server.app[0]"."""
     kind = _KINDS.get(str(flow["kind"]), f"a {flow['kind']}")
-    return kind + "".join(f" {word} {flow[end]}" for word, end in (("from", "sender"), ("to", "receiver")) if end in flow)
+    return kind + "".join(
+        f" {word} {flow[end]}" for word, end in (("from", "sender"), ("to", "receiver")) if end in flow
+    )
 
 
 def count_of(part: Part, counter: str) -> str:
@@ -30,10 +38,13 @@ def explanation(flow: FlowRow, timeline: Timeline) -> list[str]:
     seconds, read = timeline.steps.sum(), timeline.bytes_read.iloc[-1]
     opening = (
         f"Flow {flow['flow']} is {describe_flow(flow)}. "
-        f"It delivered {_size(read)} in the {_digits(seconds)} s from its start, which is {_digits(8e-6 * read / seconds)} Mbit/s."
+        f"It delivered {_size(read)} in the {_digits(seconds)} s from its start, "
+        f"which is {_digits(8e-6 * read / seconds)} Mbit/s."
     )
     shares = [(limit, share) for limit, share in shares_of(timeline).items() if share >= _LEAST_SHARE]
-    limits = [f"For {share:.0%}{' of that time' * (rank == 0)}, {limit.clause}." for rank, (limit, share) in enumerate(shares)]
+    limits = [
+        f"For {share:.0%}{' of that time' * (rank == 0)}, {limit.clause}." for rank, (limit, share) in enumerate(shares)
+    ]
     paragraphs = [[opening], limits, [*_link_use(timeline), *_waiting(timeline)], _repairs(timeline)]
     return [" ".join(sentences) for sentences in paragraphs if sentences]
 
@@ -55,11 +66,23 @@ def _waiting(timeline: Timeline) -> list[str]:
         if not round_trip.empty:
             weights = timeline.steps[round_trip.sort_values().index]
             median = round_trip[(weights.cumsum() >= weights.sum() / 2).idxmax()]
-            sentences.append(f"The flow's round trip was {_digits(round_trip.min())} ms at best, and {_digits(median)} ms in the median.")
-    places = {f"the queue of {part.name}": timeline.mean(part["queueBytes"]) for part in timeline.of_kind("link", "shaper", "layer")}
-    places |= {f"the send buffer of {part.name}": timeline.mean(part["unsentBytes"]) for part in timeline.of_kind("layer")}
+            sentences.append(
+                f"The flow's round trip was {_digits(round_trip.min())} ms at best, "
+                f"and {_digits(median)} ms in the median."
+            )
+    places = {
+        f"the queue of {part.name}": timeline.mean(part["queueBytes"])
+        for part in timeline.of_kind("link", "shaper", "layer")
+    }
+    places |= {
+        f"the send buffer of {part.name}": timeline.mean(part["unsentBytes"]) for part in timeline.of_kind("layer")
+    }
     least = max([1500, *(amount / 10 for amount in places.values())])
-    if filled := [f"{_size(amount)} in {place}" for place, amount in sorted(places.items(), key=lambda entry: -entry[1]) if amount >= least]:
+    if filled := [
+        f"{_size(amount)} in {place}"
+        for place, amount in sorted(places.items(), key=lambda entry: -entry[1])
+        if amount >= least
+    ]:
         sentences.append(f"The data that waited on the way was on average {_joined(filled)}.")
     return sentences
 

@@ -42,7 +42,9 @@ def translate(network: Settings, time_limit_s: float | None, seed_set: str, *, t
 
 
 def _link(network: Settings, depth: int) -> Link:
-    network.accept("routerQueueCapacity", "queueKind", *_LINK_PARAMETERS, *(f"link.{name}" for name in _LINK_PARAMETERS))
+    network.accept(
+        "routerQueueCapacity", "queueKind", *_LINK_PARAMETERS, *(f"link.{name}" for name in _LINK_PARAMETERS)
+    )
     network.accept(*(f"link.{way}.{name}" for way in ("forward", "reverse") for name in _DIRECTION_PARAMETERS))
     has_router = network.flag("hasRouter")
     shapers = {end: f"{_ROUTERS[end]}.ppp[1]" if has_router else f"{end}.ppp[0]" for end in ENDS}

@@ -14,7 +14,10 @@ from tunnelsim.results.csvfiles import require_numbers
 from tunnelsim.results.manifest import Manifest, TableRecord
 from tunnelsim.results.tables import as_numbers
 
-_WORDS_OF_OTHER_TABLES = ("name", *(prefix + name for prefix in ("", "flow_") for name in ("kind", "sender", "receiver")))
+_WORDS_OF_OTHER_TABLES = (
+    "name",
+    *(prefix + name for prefix in ("", "flow_") for name in ("kind", "sender", "receiver")),
+)
 
 
 def record_of(table: pd.DataFrame) -> TableRecord:

@@ -51,7 +51,9 @@ def _latest_values(vectors: list[tuple[NDArray[np.float64], NDArray[np.float64]]
     """At each step from the first value to the last, the sum of what each vector had recorded by then."""
     # Rounded first, so that a value on a step's edge stays there.
     by_step = [
-        pd.Series(values, np.ceil(np.round(times / curve.step, 9)).astype(int))[np.isfinite(values)].groupby(level=0).last()
+        pd.Series(values, np.ceil(np.round(times / curve.step, 9)).astype(int))[np.isfinite(values)]
+        .groupby(level=0)
+        .last()
         for times, values in vectors
     ]
     table = pd.concat(by_step, axis=1)
