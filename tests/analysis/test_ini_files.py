@@ -143,6 +143,9 @@ def test_strings_are_found_beside_comments_with_quotes():
         ("routingFile", '"a" + string(1)', True),
         ("filename", "parent.name", True),
         ("trace", '"a" + string(1)', True),
+        ("trace", 'path == "lte" ? "a.csv" : k > 1 ? "b.csv" : ""', False),
+        ("trace", 'k > 1 ? "a" : "b" + ".csv"', True),
+        ("trace", '"a" + (k > 1 ? "b" : "c")', True),
     ],
 )
 def test_a_name_that_only_the_run_knows_is_noticed(key, value, is_hidden):

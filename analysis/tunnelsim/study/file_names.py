@@ -16,6 +16,7 @@ _NAME = (
     rf"\s*(?:{_PLAIN}|absFilePath\s*\(\s*(?:{_PLAIN})\s*\)"
     rf"|resolveFile\s*\(\s*(?:baseDir\s*\(\s*\)|workingDir\s*\(\s*\))\s*,\s*(?:{_PLAIN})\s*\))\s*"
 )
+_CHOICE = rf"""(?:(?:{_PLAIN}|[^?:"'])+\?{_NAME}:)*{_NAME}"""
 _READER = r"\b(?:xmldoc|read(?:File|XML|(?:Extended)?(?:CSV|JSON)))\s*\("
 _EVALUATOR = r"\b(?:eval|pyeval|pycode|parseExtended(?:CSV|JSON))\s*\("
 _FILE_PARAMETER = re.compile(r"(?:file|\w+File)(?:s|[nN]ames?|Path)?|trace")
@@ -35,7 +36,7 @@ def _is_computed(key: str, code: str, suspects: Collection[str]) -> bool:
     parameter = key.rpartition(".")[2]
     if names_output(key) or not (_FILE_PARAMETER.fullmatch(parameter) or parameter in suspects):
         return False
-    return not re.fullmatch(rf"{_NAME}|\s*default\s*(?:\({_NAME}\)\s*)?|\s*(?:true|false|\d+)\s*", code)
+    return not re.fullmatch(rf"{_CHOICE}|\s*default\s*(?:\({_NAME}\)\s*)?|\s*(?:true|false|\d+)\s*", code)
 
 
 def ned_hides_a_name(text: str, suspects: Collection[str]) -> bool:
