@@ -25,11 +25,11 @@ network GatewayToGateway extends TunnelPath
     submodules:
         clientHost[hostsPerSide]: Host {
             app[*].remoteAddress = default("serverHost[" + string(index) + "]");
-            @display("p=105,70,column,100");
+            @display("p=55,50,column,100");
         }
         serverHost[hostsPerSide]: Host {
             app[*].remoteAddress = default("clientHost[" + string(index) + "]");
-            @display("p=895,70,column,100");
+            @display("p=800,50,column,100");
         }
     connections:
         for i=0..hostsPerSide-1 {

@@ -51,7 +51,7 @@ module TunnelPath
         server.ppp[0].queueKind = default(this.hasRouter ? "droptail" : this.queueKind);
         *outer.ppp[1].queueKind = default(this.queueKind);
         **.expectedDatarate = default(this.datarate);
-        @display("bgb=1000,470");
+        @display("bgb=880,400"); // the hosts stand high, so that their captions fit Qtenv's first window
     submodules:
         configurator: Ipv4NetworkConfigurator {
             // The tunnels address their own devices, out of 10.0.0.0/8. Computed routes would be more
@@ -65,54 +65,54 @@ module TunnelPath
                                     "<route hosts='farRouter' destination='172.17.0.0' netmask='/16' interface='ppp0'/>" +
                                     "<route hosts='farRouter' destination='*' netmask='*' interface='ppp1'/>" : "") +
                 "</config>"));
-            @display("p=60,430;is=s");
+            @display("p=60,360;is=s");
         }
         client: TunnelHost {
             k = parent.depth;
             layers = parent.layers;
             role = "client";
             peerAddress = "server%ppp0";
-            @display("p=250,160");
+            @display("p=215,50");
         }
         server: TunnelHost {
             k = parent.depth;
             layers = parent.layers;
             role = "server";
             peerAddress = "client%ppp0";
-            @display("p=750,160;i=device/server");
+            @display("p=625,50;i=device/server");
         }
         router: LinkRouter if hasRouter {
             numApps = 0; // so that `*.*.numApps` means the two ends
             ppp[*].queue.packetCapacity = default(parent.routerQueueCapacity);
-            @display("p=375,160");
+            @display("p=325,50");
         }
         farRouter: LinkRouter if hasRouter {
             numApps = 0;
             ppp[*].queue.packetCapacity = default(parent.routerQueueCapacity);
-            @display("p=625,160");
+            @display("p=515,50");
         }
         crossClient: CrossHost if hasCrossTraffic {
             peerAddress = "crossServer";
             transfers = parent.crossDirection == "reverse" ? 0 : parent.crossFlows;
             datagramRate = parent.crossDirection == "reverse" ? 0bps : parent.crossRate;
             startAfter = default(parent.tunnelsUp);
-            @display("p=440,330");
+            @display("p=370,290");
         }
         crossServer: CrossHost if hasCrossTraffic {
             peerAddress = "crossClient";
             transfers = parent.crossDirection == "forward" ? 0 : parent.crossFlows;
             datagramRate = parent.crossDirection == "forward" ? 0bps : parent.crossRate;
             startAfter = default(parent.tunnelsUp);
-            @display("p=560,330");
+            @display("p=470,290");
         }
         eavesdropper: Eavesdropper if hasEavesdropper {
             ipv4Module = default(parent.hasRouter ? "^.router.ipv4.ip" : "^.server.ipv4.ip");
             startAfter = default(parent.tunnelsUp);
-            @display("p=500,60");
+            @display("p=420,200");
         }
         adversary: SctpAdversary if hasSctpAdversary {
             ipv4Module = default("^.router.ipv4.ip");
-            @display("p=375,60");
+            @display("p=370,130");
         }
         link: Link {
             datarate = default(parent.datarate);
@@ -123,10 +123,10 @@ module TunnelPath
             outageDuration = default(parent.outageDuration);
             dropsFragments = default(parent.dropsFragments);
             startAfter = default(parent.tunnelsUp);
-            @display("p=500,160");
+            @display("p=420,50");
         }
         scenario: ScenarioManager if hasScenario {
-            @display("p=160,430;is=s");
+            @display("p=160,360;is=s");
         }
     connections:
         client.pppg++ <--> link.a if !hasRouter;

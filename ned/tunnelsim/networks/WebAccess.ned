@@ -13,7 +13,7 @@ network WebAccess extends TunnelPath
         bool hasProxy = default(true);
         double internetDatarate @unit(bps) = default(100Mbps);
         double internetDelay @unit(s) = default(10ms); // one way
-        @display("bgb=1160,470");
+        @display("bgb=1000,400");
 
         fixedAddresses = "<interface among='origin server' address='172.17.x.x' netmask='255.255.255.0'/>" +
                          "<route hosts='origin' destination='*' netmask='*' interface='ppp0'/>";
@@ -34,7 +34,7 @@ network WebAccess extends TunnelPath
             datarate = default(parent.internetDatarate);
             delay = default(parent.internetDelay);
             **.countsAsWire = default(false);
-            @display("p=890,160");
+            @display("p=760,50");
         }
         origin: Host {
             numApps = default(1);
@@ -44,7 +44,7 @@ network WebAccess extends TunnelPath
             app[*].port = default(443);
             app[*].security.typename = default("Tls");
             app[*].security.mutualAuthentication = default(false);
-            @display("p=1030,160;i=device/server");
+            @display("p=890,50;i=device/server");
         }
     connections:
         server.pppg++ <--> internet.a;
