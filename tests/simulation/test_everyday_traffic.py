@@ -142,6 +142,19 @@ def test_cross_transfers_compete_in_one_direction_and_count_for_fairness(simulat
     assert simulate(f'{TRANSFER}*.crossFlows = 3\n*.crossDirection = "reverse"').columns["goodput_mbps"] > 4
 
 
+@pytest.mark.parametrize("sender", ["client", "server"])
+def test_cross_transfers_on_the_way_back_are_no_rivals(simulate, sender):
+    upload = download(sender, {"client": "server", "server": "client"}[sender]).replace("100kB", "1MB")
+    run = simulate(f'{upload}*.datarate = 2Mbps\n*.k = 0\n*.crossFlows = 1\n*.queueKind = "fq_codel"', base=PATH)
+    assert run.columns["fairness"] > 0.99
+
+
+def test_a_browser_does_not_compete_with_itself(simulate):
+    assert simulate("*.client.app[0].payload.pages = 3\n*.lossRate = 0.02", base=PAGES).columns[
+        "fairness"
+    ] == pytest.approx(1)
+
+
 def test_fairness_falls_when_one_flow_is_held_back(simulate):
     both = applications([transfer(duration="3s"), transfer(duration="3s")], k=0)
     settings = f"*.k = 0\n*.client.app[1].payload.startTime = 0s\n*.server.app[1].payload.pauseDuration = 2.9s\n{both}"

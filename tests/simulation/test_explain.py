@@ -10,6 +10,7 @@ from traffic import PATH, applications, call, stock_transfer, transfer
 from tunnelsim.common.paths import ROOT
 from tunnelsim.explain.limits import shares_of
 from tunnelsim.explain.recording import record_flow
+from tunnelsim.explain.sentences import explanation
 from tunnelsim.study.plan import Request, plan_study
 from tunnelsim.study.study import find_study
 
@@ -39,6 +40,7 @@ def limits(simulator, study, tmp_path):
     ("settings", "kind", "words"),
     [
         ("", "link", "the link from client to server was full"),
+        ('*.layers = "dtls"\n*.link.reverse.datarate = 64kbps', "link", "the link back from server to client was full"),
         ("**.shaped = true", "link", "the link from client to server was full"),
         ("*.client.tun[0].shapedRate = 2Mbps", "link", "the shaper of layer 1 was full"),
         ('*.layers = "dtls"\n*.lossRate = 0.02', "window", "the congestion window of the application's TCP"),
@@ -117,3 +119,11 @@ def test_the_command_refuses_what_it_cannot_explain(simulator, study, tmp_path, 
 def test_recording_a_timeline_changes_no_result(simulate):
     lossy = f"*.k = 2\n*.lossRate = 0.02\ninclude {ROOT}/ini/cpu/epyc.ini\n"
     assert simulate(f"timeline-flow = 0\n{lossy}").columns == pytest.approx(simulate(lossy).columns, nan_ok=True)
+
+
+def test_a_warm_up_counts_neither_for_the_time_nor_for_the_bytes(simulator, study, tmp_path):
+    plan = plan_study(simulator, find_study(study(f'warmup-period = 2s\n*.layers = "esp"\n{UPLOAD}')), Request())
+    flow, _, timeline = record_flow(plan, plan.runs[0], None, tmp_path / "out")
+    text = " ".join(explanation(flow, timeline))
+    assert "s after the warm-up, which is 9.2" in text
+    assert "was sending for 100% of the time" in text or "was sending for 99% of the time" in text

@@ -82,3 +82,7 @@ def test_every_network_has_the_setting(simulate, network):
 )
 def test_bad_settings_are_refused(refusal, setting, message):
     assert message in refusal(setting)
+
+
+def test_red_without_a_limit_is_refused(refusal):
+    assert "RED needs a limit" in refusal('*.hasRouter = true\n*.queueKind = "red"\n*.routerQueueCapacity = -1')

@@ -1,9 +1,12 @@
 """Tunnels that connect again, and hosts that go down and come back."""
 
+import math
+
 import pytest
 
 from traffic import GATEWAYS, PATH
 from tunnelsim.common.paths import ROOT
+from tunnelsim.run.flows import flow_rows
 
 STACKS = [
     "tls",
@@ -26,6 +29,20 @@ PING = f"""{PATH}
 *.client.app[0].startTime = 0.5s
 *.client.app[0].duration = 200s
 sim-time-limit = 250s
+"""
+PAGES = f"""{PATH}
+*.datarate = 2Mbps
+*.delay = 20ms
+*.*.numApps = 1
+*.client.app[0].typename = "WebClient"
+*.client.app[0].payload.pages = 4
+*.server.app[0].typename = "ReplyServer"
+"""
+CALL = f"""{PATH}
+*.layers = "esp"
+*.*.numApps = 1
+*.client.app[0].typename = "VoiceClient"
+*.server.app[0].typename = "VoiceServer"
 """
 RECONNECT = "**.tunnel[*].reconnect = true\n"
 CPU = "include {}/ini/cpu/epyc.ini\n"
@@ -111,6 +128,33 @@ def test_a_crash_ends_the_connections_of_the_hosts_own_applications(simulate):
     assert run.columns["completed"] == 0
     assert 2 < run.columns["gave_up_app_s"] < 10
     assert run.columns["gave_up_layer1_s"] > 2  # the client learns of it from a reset
+
+
+@pytest.mark.parametrize("host", ["client", "router", "farRouter", "server"])
+def test_a_node_has_its_routes_again_after_a_crash(simulate, host):
+    assert 5 <= unanswered(simulate(f'*.layers = "esp"\n*.hasRouter = true\n{restart(host)}', base=PING)) <= 6
+
+
+@pytest.mark.parametrize("layers", ["esp", "plain"])
+def test_a_tunnel_without_a_connection_neither_gives_up_nor_reconnects(simulate, layers):
+    run = simulate(f'*.layers = "{layers}"\n{RECONNECT}*.outageStart = 5s\n*.outageDuration = 150s', base=PING)
+    assert run.columns["reconnects"] == 0
+    assert math.isnan(run.columns["gave_up_layer1_s"])
+    assert unanswered(run) == 150
+
+
+@pytest.mark.parametrize(("host", "begun", "completed"), [("client", 2, 1), ("server", 4, 3)])
+def test_a_browser_ends_with_its_host_and_outlasts_its_server(simulate, host, begun, completed):
+    run = simulate(f"{RECONNECT}{restart(host, at=3.5, back=5)}", base=PAGES)
+    assert [row["kind"] for row in flow_rows(run.scalars)].count("page") == begun
+    assert run.columns["completed"] == completed
+
+
+@pytest.mark.parametrize("host", ["client", "server"])
+def test_a_call_ends_with_the_crash_of_either_end(simulate, host):
+    run = simulate(restart(host, at=3, back=4), base=CALL)
+    assert run["server.app[0].payload", "delay:count"] == pytest.approx(150, abs=2)
+    assert run.columns["mos"] < 1.5
 
 
 def test_a_session_that_forwards_ports_reconnects(forward):

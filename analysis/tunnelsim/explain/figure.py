@@ -27,7 +27,7 @@ def draw_timeline(timeline: Timeline, title: str, stem: Path) -> None:
     colours = {part.name: style["color"] for part, style in zip(senders, series_styles(len(senders)), strict=True)}
     events = [
         (part, counter)
-        for part in timeline.of_kind("application", "layer", "return", "shaper", "link")
+        for part in timeline.of_kind("application", "layer", "return", "shaper", "link", "backlink")
         for counter in EVENTS
         if part.increments(counter).any()
         or (part in senders and counter in {"timeouts", "retransmissions"} and part[counter].notna().any())
@@ -112,11 +112,11 @@ def _draw_senders(windows: Axes, round_trips: Axes, timeline: Timeline, colours:
 
 
 def _draw_queues(axes: Axes, timeline: Timeline, colours: dict[str, str]) -> None:
-    for part in timeline.of_kind("layer", "shaper", "link"):
+    for part in timeline.of_kind("layer", "shaper", "link", "backlink"):
         for figure, place, dash in (("queueBytes", "queue", "-"), ("unsentBytes", "send buffer", "--")):
-            is_expected = figure == "queueBytes" and (part.kind != "link" or part is timeline.bottleneck)
+            is_expected = figure == "queueBytes" and (part.kind in {"layer", "shaper"} or part is timeline.bottleneck)
             if is_expected or timeline.mean(part[figure]) > 1500:
-                colour, style = colours.get(part.name, _LINK), ":" if part.kind == "shaper" else dash
+                colour, style = colours.get(part.name, _LINK), {"shaper": ":", "backlink": "-."}.get(part.kind, dash)
                 axes.plot(part[figure] / 1000, style, color=colour, linewidth=1, label=f"{place} of {part.name}")
     axes.set_ylabel("Waiting (kB)")
 

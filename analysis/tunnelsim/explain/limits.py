@@ -14,6 +14,7 @@ from tunnelsim.results.csvfiles import write_table
 
 _FULL_LINK = 0.95
 _FULL_PROCESSOR = 0.9
+_FELT_SHARE = 0.25
 _SAMPLES_OF_A_MEAN = 30
 
 
@@ -89,6 +90,8 @@ def _candidates(timeline: Timeline) -> Iterator[tuple[Limit, pd.Series[bool]]]:
         yield Limit("processor", f"{processor.name} {verb} busy"), share >= _FULL_PROCESSOR
     for layer in timeline.of_kind("layer", "return"):
         yield _timer_of(layer)
+    for link in timeline.of_kind("backlink"):
+        yield Limit("link", f"{link.name} was full, and held up the acknowledgements"), _holds_up(timeline, link)
     for sender in timeline.of_kind("layer", "application"):
         if sender.kind == "application":
             yield _timer_of(sender)
@@ -108,6 +111,18 @@ def _busy_share(timeline: Timeline, outlet: Part) -> pd.Series[float]:
     half = np.maximum(np.nanmax([0.01, *round_trips]) / 2, timeline.steps.to_numpy())
     start, end = np.maximum(times - half, times[0]), np.minimum(times + half, times[-1])
     return pd.Series((np.interp(end, times, busy) - np.interp(start, times, busy)) / (end - start), timeline.times)
+
+
+def _holds_up(timeline: Timeline, link: Part) -> pd.Series[bool]:
+    """Whether a sender is held back while what waits for this link makes up a good part of its round trip."""
+    waiting = link["queueBytes"]
+    for end in timeline.of_kind("return"):
+        waiting = waiting + end["queueBytes"].fillna(0) + end["unsentBytes"].fillna(0)
+    waiting_s = waiting * link["busyTime"].max() / max(link["sentBytes"].max(), 1)
+    is_felt = pd.Series(False, timeline.times)
+    for sender in timeline.of_kind("layer", "application"):
+        is_felt |= (sender["limit"] > 0) & (waiting_s >= _FELT_SHARE * sender["roundTrip"])
+    return is_felt & (_busy_share(timeline, link) >= _FULL_LINK)
 
 
 def _timer_of(sender: Part) -> tuple[Limit, pd.Series[bool]]:

@@ -36,9 +36,10 @@ def count_of(part: Part, counter: str) -> str:
 def explanation(flow: FlowRow, timeline: Timeline) -> list[str]:
     """Its paragraphs."""
     seconds, read = timeline.steps.sum(), timeline.bytes_read.iloc[-1]
+    since = "after the warm-up" if timeline.times[0] > float(flow["start_s"]) + 1e-6 else "from its start"
     opening = (
         f"Flow {flow['flow']} is {describe_flow(flow)}. "
-        f"It delivered {_size(read)} in the {_digits(seconds)} s from its start, "
+        f"It delivered {_size(read)} in the {_digits(seconds)} s {since}, "
         f"which is {_digits(8e-6 * read / seconds)} Mbit/s."
     )
     shares = [(limit, share) for limit, share in shares_of(timeline).items() if share >= _LEAST_SHARE]
@@ -72,10 +73,11 @@ def _waiting(timeline: Timeline) -> list[str]:
             )
     places = {
         f"the queue of {part.name}": timeline.mean(part["queueBytes"])
-        for part in timeline.of_kind("link", "shaper", "layer")
+        for part in timeline.of_kind("link", "backlink", "shaper", "layer", "return")
     }
     places |= {
-        f"the send buffer of {part.name}": timeline.mean(part["unsentBytes"]) for part in timeline.of_kind("layer")
+        f"the send buffer of {part.name}": timeline.mean(part["unsentBytes"])
+        for part in timeline.of_kind("layer", "return")
     }
     least = max([1500, *(amount / 10 for amount in places.values())])
     if filled := [
@@ -91,7 +93,7 @@ def _repairs(timeline: Timeline) -> list[str]:
     def events_of(part: Part) -> list[str]:
         return [count_of(part, counter) for counter in EVENTS if part.increments(counter).any()]
 
-    parts = timeline.of_kind("link", "shaper", "layer", "return", "application")
+    parts = timeline.of_kind("link", "backlink", "shaper", "layer", "return", "application")
     sentences = [f"{_capitalized(part.name)} had {_joined(events_of(part))}." for part in parts if events_of(part)]
     return sentences or ["Nothing was lost or sent again on its way."]
 

@@ -11,6 +11,8 @@ import pandas as pd
 from tunnelsim.simulator.result_files import Vectors
 
 _VECTOR = re.compile(r"timeline\|([a-z]+)(\d*)\|(.*)\|(\w+)")
+_TOTALS = {"bytesRead", "sentBytes", "busyTime"}
+"""They have grown before the first sample if a warmup-period has kept the earlier ones from being recorded."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +20,9 @@ class Part:
     """Something that the flow passes. `samples` has a row for each of the timeline's times, and a column for each
     figure.
 
-    `kind` is "application", "layer", "return", "link", "shaper" or "processor". A return is the far end of a layer,
-    which carries the acknowledgements. `number` is that of the layer, or counts the links from the sender.
+    `kind` is "application", "layer", "return", "link", "backlink", "shaper" or "processor". A return is the far end of
+    a layer, and a backlink is a link on the way back. Both carry the acknowledgements.
+    `number` is that of the layer, or counts the links from the sender.
     """
 
     kind: str
@@ -31,11 +34,13 @@ class Part:
     def name(self) -> str:
         """As a sentence has it."""
         layer = f"layer {self.number}" if self.number else "the SSH session"
+        ends = re.sub(r"\.\w+(\[\d+\])? to ", " to ", self.caption)
         return {
             "application": f"the application's {self.caption or 'connection'}",
             "layer": f"{layer} ({self.caption})",
             "return": f"the way back through {layer} ({self.caption})",
-            "link": "the link from " + re.sub(r"\.\w+(\[\d+\])? to ", " to ", self.caption),
+            "link": f"the link from {ends}",
+            "backlink": f"the link back from {ends}",
             "shaper": f"the shaper of {layer}",
         }.get(self.kind, self.caption)
 
@@ -85,6 +90,8 @@ def read_timeline(vectors: Vectors, until_s: float) -> Timeline | None:
     for (_, name), (times, values) in vectors.items():
         if found := _VECTOR.fullmatch(name):
             samples = pd.Series(values, times).groupby(level=0).last()
+            if found[4] in _TOTALS:
+                samples -= samples.iloc[0]
             columns.setdefault((found[1], found[2], found[3]), {})[found[4]] = samples
     bytes_read = columns.pop(("flow", "", ""), {}).get("bytesRead", pd.Series())
     bytes_read = bytes_read.iloc[: int(np.searchsorted(bytes_read.index, until_s)) + 1]

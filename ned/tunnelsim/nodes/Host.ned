@@ -24,6 +24,7 @@ module Host extends StandardHost
         sctp.typename = default("TunnelSctp");
         udp.typename = default("TunnelUdp");
         ipv4.ip.typename = default("TunnelIpv4");
+        ipv4.configurator.typename = default("RestoringConfigurator");
         ppp[*].typename = default("LinkInterface");
     submodules:
         cpu: Cpu if hasCpu {

@@ -9,5 +9,6 @@ module LinkRouter extends Router
 {
     parameters:
         ipv4.ip.typename = default("TunnelIpv4");
+        ipv4.configurator.typename = default("RestoringConfigurator");
         ppp[*].typename = default("LinkInterface");
 }

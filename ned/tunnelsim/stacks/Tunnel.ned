@@ -34,6 +34,7 @@ module Tunnel extends Stack
         payload.queueKind = default(this.queueKind);
         payload.connectsAgain = default(this.reconnect || layerConnectsAgain(this.layers, this.layer));
         payload.probeInterval = default(this.reconnect ? 10s : inf s);
+        payload.silenceLimit = default(layerHasConnection(this.layers, this.layer) ? 6 * this.payload.probeInterval : inf s);
         payload.shutdownDelay = default((16 - this.layer) * 1ms); // a layer's last word needs those around it
         security.typename = default(layerSecurity(this.layers, this.layer));
         carrier.typename = default(layerCarrier(this.layers, this.layer));

@@ -93,6 +93,12 @@ cValue layerConnectsAgain(cComponent * /*context*/, cValue argv[], int /*argc*/)
     return {ofLayer(layersOf(argv[0]), argv[1].intValue()).kind.connectsAgain};
 }
 
+cValue layerHasConnection(cComponent * /*context*/, cValue argv[], int /*argc*/)
+{
+    const Layer layer = ofLayer(layersOf(argv[0]), argv[1].intValue());
+    return {layer.kind.shakesHands || layer.carrier.isReliable};
+}
+
 cValue layerSharesProcess(cComponent * /*context*/, cValue argv[], int /*argc*/)
 {
     return {ofLayer(layersOf(argv[0]), argv[1].intValue()).kind.sharesProcess};
@@ -136,6 +142,8 @@ Define_NED_Function2(layerKeepsAlive, "bool layerKeepsAlive(string layers, int l
                      "Whether a layer's program asks its socket to probe a silent peer.");
 Define_NED_Function2(layerConnectsAgain, "bool layerConnectsAgain(string layers, int layer)", "tunnelsim",
                      "Whether a layer's program connects again by itself after its connection has ended.");
+Define_NED_Function2(layerHasConnection, "bool layerHasConnection(string layers, int layer)", "tunnelsim",
+                     "Whether a layer's ends keep a state that they can lose.");
 Define_NED_Function2(layerSharesProcess, "bool layerSharesProcess(string layers, int layer)", "tunnelsim",
                      "Whether a layer's server has one thread for all clients.");
 Define_NED_Function2(layerSharesPort, "bool layerSharesPort(string layers, int layer)", "tunnelsim",

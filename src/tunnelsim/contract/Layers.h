@@ -39,6 +39,8 @@ struct LayerKind {
     bool isDefault = false;
     /// Whether its program sets SO_KEEPALIVE. This is the default of its carrier's `keepAlive`.
     bool keepsAlive = false;
+    /// Whether its ends agree on keys before any data passes.
+    bool shakesHands = true;
     /// Whether its program connects again by itself, once it has noticed that its connection has ended.
     bool connectsAgain = false;
     /// Whether its server has one thread for all clients, and not a process for each.

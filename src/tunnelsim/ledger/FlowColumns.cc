@@ -108,14 +108,32 @@ double loadedRoundTrip(const Pings& pings, const Flows& load)
     return medians.getMean();
 }
 
-// Jain's index. Cross traffic's transfers compete on equal terms, which its datagrams do not.
-double fairness(const Ledger& ledger, Flows rivals)
+bool goTheSameWay(Distances& distances, const Flow& cross, const Flow& own)
 {
-    const Flow::Kind kind = rivals.empty() ? Flow::Kind::Request : rivals.front()->kind;
-    if (kind == Flow::Kind::Transfer)
-        std::copy_if(ledger.crossTraffic.begin(), ledger.crossTraffic.end(), std::back_inserter(rivals),
-                     [kind](const Flow *cross) { return cross->kind == kind; });
-    const cStdDev goodputs = statisticsOf(rivals, &Flow::goodput);
+    return own.source() != nullptr && own.sink() != nullptr &&
+           distances.hops(cross.module, *own.source()) < distances.hops(cross.module, *own.sink());
+}
+
+// Jain's index. Cross traffic's transfers compete on equal terms, which its datagrams do not. A browser's pages
+// follow each other, so they count as one flow.
+double fairness(Ledger& ledger, const Flows& leading)
+{
+    Flows rivals = leading;
+    for (const Flow *cross : ledger.crossTraffic)
+        if (std::any_of(leading.begin(), leading.end(), [&](const Flow *own) {
+                return own->kind == Flow::Kind::Transfer && cross->kind == own->kind &&
+                       goTheSameWay(ledger.distances, *cross, *own);
+            }))
+            rivals.push_back(cross);
+    std::map<int, Flows> byRival;
+    std::map<const cModule *, int> firstPages;
+    for (const Flow *flow : rivals)
+        byRival[flow->isPulled ? firstPages.try_emplace(&flow->module, flow->id).first->second : flow->id].push_back(
+            flow);
+    cStdDev goodputs;
+    for (const auto& [id, flows] : byRival)
+        if (const cStdDev own = statisticsOf(flows, &Flow::goodput); own.getCount() > 0)
+            goodputs.collect(own.getMean());
     const double squares = static_cast<double>(goodputs.getCount()) * goodputs.getSqrSum();
     return squares > 0 ? goodputs.getSum() * goodputs.getSum() / squares : NAN;
 }

@@ -82,15 +82,20 @@ void Timeline::findPath(const cModule& source, const cModule& sink)
 {
     hasPath = true;
     std::map<const cModule *, int> stages{{getContainingNode(&source), 0}};
-    for (const Distances::Hop& hop : ledger.distances.hopsBetween(source, sink)) {
-        stages[hop.to->getOwnerModule()] = hop.stage + 1;
+    const auto meter = [this](const std::string& kind, const Distances::Hop& hop) {
         if (cModule *interface = findContainingNicModule(hop.from->getPathStartGate()->getOwnerModule())) {
             const cModule *farEnd = findContainingNicModule(hop.to->getPathEndGate()->getOwnerModule());
             const std::string name = pathOf(*interface) + " to " + pathOf(*hop.to->getOwnerModule());
-            outlets.try_emplace("link" + std::to_string(hop.stage) + "|" + name, *interface,
+            outlets.try_emplace(kind + std::to_string(hop.stage) + "|" + name, *interface,
                                 farEnd != nullptr ? farEnd : interface);
         }
+    };
+    for (const Distances::Hop& hop : ledger.distances.hopsBetween(source, sink)) {
+        stages[hop.to->getOwnerModule()] = hop.stage + 1;
+        meter("link", hop);
     }
+    for (const Distances::Hop& hop : ledger.distances.hopsBetween(sink, source)) // NOLINT(*-suspicious-call-argument)
+        meter("backlink", hop);
     const auto stageOf = [&](const TunnelEnd& end) {
         const auto found = stages.find(getContainingNode(&end.module));
         return found != stages.end() ? found->second : -1;

@@ -13,6 +13,7 @@ module RedQueue extends RedDropperQueue like IPacketQueue
         bool useEcn = default(false); // mark a packet that uses ECN, and keep it
         double expectedDatarate @unit(bps) = default(10Mbps); // decides how fast the average falls while the queue is empty
         packetCapacity = default(1000);
+        bool isLimited = require("packetCapacity", packetCapacity > 0, "RED needs a limit, from which its thresholds follow");
         red.useEcn = default(this.useEcn);
         red.packetCapacity = default(this.packetCapacity);
         red.maxth = default(this.packetCapacity / 4.0);

@@ -1,3 +1,4 @@
+#include "tunnelsim/common/HostLifecycle.h"
 #include "tunnelsim/common/ParameterEntry.h"
 #include "tunnelsim/common/Status.h"
 #include "tunnelsim/traffic/Initiator.h"
@@ -7,7 +8,7 @@
 
 namespace tunnelsim {
 
-class Browser : public Initiator {
+class Browser : public Initiator, public HostLifecycle {
   protected:
     void readParameters() override
     {
@@ -23,6 +24,7 @@ class Browser : public Initiator {
             refuse(par("page"), "must have at least one level, such as [{objects: 1, size: 50kB}]");
         duration = positiveTimeParameter(par("duration"));
         pages = par("pages").intValue() == -1 ? -1 : intInRange(par("pages"), 1);
+        patience = positiveTimeParameter(par("patience"));
         if (pages != 1)
             timeParameter(par("thinkTime")); // a mistake should not wait for the first page
         status.follow([this] {
@@ -52,6 +54,16 @@ class Browser : public Initiator {
         visit();
     }
 
+    void onHostDown() override
+    {
+        if (begun == 0)
+            return;
+        pages = begun;
+        thinkTimer.cancel();
+        if (series != nullptr)
+            series->onDone();
+    }
+
   private:
     bool hasEnd() const { return pages > 0 || duration != SIMTIME_MAX; }
 
@@ -67,6 +79,15 @@ class Browser : public Initiator {
         begun++;
         visits.remove_if(std::mem_fn(&PageLoad::isOver));
         visits.emplace_back(*this, settings, *flow, [this](const std::string& failure) { onVisitEnded(failure); });
+        patienceTimer.setAfter(patience);
+    }
+
+    void checkPatience()
+    {
+        if (const simtime_t silence = simTime() - flow->lastProgressAt; silence < patience)
+            patienceTimer.setAfter(patience - silence);
+        else
+            visits.back().end("nothing has arrived for " + par("patience").str());
     }
 
     // The server was there for the first page, so what happens to a later one is a result.
@@ -80,6 +101,7 @@ class Browser : public Initiator {
 
     void onVisitEnded(const std::string& failure)
     {
+        patienceTimer.cancel();
         reportFailure(failure);
         if (failure.empty())
             emit(registerSignal("loadTime"), simTime() - flow->startedAt.value());
@@ -98,12 +120,14 @@ class Browser : public Initiator {
     PageLoad::Settings settings;
     int64_t pages = 1;
     simtime_t duration;
+    simtime_t patience;
 
     int begun = 0;
     std::list<PageLoad> visits;
     Flow *flow = nullptr;
     Load *series = nullptr;
     Timer thinkTimer{*this, "next page", [this] { visitAgain(); }};
+    Timer patienceTimer{*this, "patience", [this] { checkPatience(); }};
     Status status;
 };
 

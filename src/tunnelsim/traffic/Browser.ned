@@ -18,6 +18,7 @@ simple Browser extends Initiator like IPayload
         object page = default([{objects: 1, size: 40kB}, {objects: 6, size: 25kB}, {objects: 5, size: 30kB}]);
         double duration @unit(s) = default(inf s); // no page begins later than this after the first
         int pages = default(duration < inf s ? -1 : 1); // -1 for no limit
+        double patience @unit(s) = default(pages == 1 ? inf s : 300s); // it gives up a page after this much silence, as Firefox does, and goes on to the next
         volatile double thinkTime @unit(s) = default(1s); // from the end of one page to the start of the next
         int maxConnections = default(6);
         int requestSize @unit(B) = default(400B);

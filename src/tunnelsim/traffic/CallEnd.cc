@@ -1,5 +1,6 @@
 #include "tunnelsim/traffic/CallEnd.h"
 
+#include "tunnelsim/common/HostLifecycle.h"
 #include "tunnelsim/common/Milestone.h"
 #include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/ledger/Ledger.h"
@@ -59,7 +60,7 @@ void CallEnd::talk()
     packet->setPacketInterval(interval);
     packet->setTimeLeft(timeLeft);
     packet->markImmutable();
-    if (connection != nullptr && connection->isWritable()) {
+    if (connection != nullptr && !isLost && connection->isWritable()) {
         Delivery delivery;
         delivery.ordered = false;
         delivery.maxRetransmissions = 0;
@@ -78,6 +79,8 @@ void CallEnd::talk()
 
 void CallEnd::hear(const VoicePacket& packet)
 {
+    if (isLost)
+        return;
     Flow& heard = Ledger::get().flows.at(packet.getFlow());
     if (heard.attach(module, simTime(), {}))
         setJitterBuffer(module, heard.call.value().stream);
@@ -91,6 +94,7 @@ void CallEnd::onClosed(const IConnection *closed, const std::string& failure)
     if (closed != connection)
         return;
     connection = nullptr;
+    isLost = isLost || failure == HOST_DOWN;
     if (!spoken.isOver())
         spoken.onFailed(failure);
 }

@@ -33,6 +33,8 @@ class CallEnd {
     cSimpleModule& module;
     Flow& spoken;
     simtime_t timeLeft;
+    /// A host that has started again knows nothing of the call.
+    bool isLost = false;
     Timer timer;
 };
 

@@ -15,7 +15,7 @@ simple Caller extends Initiator like IPayload
         @class(Caller);
         string codec = default("g711"); // or "g729"; the callee answers with the same
         double packetInterval @unit(s) = default(20ms);
-        double duration @unit(s) = default(inf s); // counted from when the connection opens
+        double duration @unit(s) = default(30s); // counted from when the connection opens
         double jitterBuffer @unit(s) = default(60ms); // a packet is played at least this long after the fastest recent one would have come
         double adaptInterval @unit(s) = default(5s); // how often the wait is set to what 95% of the packets since then needed; with inf s it never changes
         @display("i=device/cellphone");

@@ -28,6 +28,8 @@ class PageLoad {
     int64_t objectsLeft() const { return left; }
     /// Whether all of its connections have ended too.
     bool isOver() const;
+    /// Does nothing if it has ended already.
+    void end(const std::string& failure);
 
   private:
     struct Object {
@@ -51,7 +53,6 @@ class PageLoad {
 
     void dispatch();
     void onLoaded(Object object);
-    void end(const std::string& failure);
 
     cSimpleModule& browser;
     const Settings& settings;

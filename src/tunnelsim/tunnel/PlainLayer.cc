@@ -8,7 +8,7 @@ LayerKind plainKind()
 {
     LayerKind kind;
     kind.word = "plain";
-    kind.hasSecurity = false;
+    kind.hasSecurity = kind.shakesHands = false;
     kind.carriers = {"udp", "sctp"};
     kind.need = "needs a carrier that keeps the boundaries of messages";
     return kind;

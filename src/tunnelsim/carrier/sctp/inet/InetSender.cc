@@ -166,12 +166,12 @@ SenderState InetSender::state(const protocol::PathMonitor& monitor) const
     recovery.inFlightBytes = static_cast<int64_t>(state.outstandingBytes);
     recovery.progress = state.lastTsnAck;
     const int64_t unsent = source.unsentBytes();
+    const bool isCongested = !hasRoom && (unsent > 0 || !association.transmissionQ->payloadQueue.empty());
+    const bool isPeerFull = static_cast<int64_t>(state.peerRwnd) < std::max<int64_t>(state.swsLimit, paths.mtu());
     SendLimit limit = SendLimit::None;
-    if (!hasRoom && (unsent > 0 || !association.transmissionQ->payloadQueue.empty()))
-        limit = SendLimit::CongestionWindow;
-    else if (unsent > 0 && static_cast<int64_t>(state.peerRwnd) < std::max<int64_t>(state.swsLimit, paths.mtu()))
+    if (!isCongested && unsent > 0 && isPeerFull)
         limit = SendLimit::PeerWindow;
-    else if (unsent >= paths.mtu()) // the limit on bursts, which is part of congestion control
+    else if (isCongested || unsent >= paths.mtu()) // the limit on bursts is part of congestion control
         limit = SendLimit::CongestionWindow;
     else if (unsent > 0 && recovery.inFlightBytes <= paths.mtu())
         limit = SendLimit::Nagle;
