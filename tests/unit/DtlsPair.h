@@ -16,6 +16,7 @@ inline Settings settingsFor(const std::string& suiteName = "ECDHE-ECDSA-CHACHA20
     Settings settings;
     const CipherSuite& suite = findCipherSuite(suiteName);
     settings.tls = {&suite, makeCredential(key, suite), makeGroup("auto", suite)};
+    settings.tls.dialect = Dialect::Lean;
     return settings;
 }
 
@@ -48,7 +49,7 @@ struct DtlsPair {
 
     void connect(int ticketBytes = 0)
     {
-        table = std::make_unique<SessionTable>(4, cookies, random());
+        table = std::make_unique<SessionTable>(4, cookies, random(), server.settings.tls);
         client.end = std::make_unique<Endpoint>(Role::Client, client.settings,
                                                 Endpoint::Start{SERVER, mtu, random(), 7, ticketBytes}, now);
     }

@@ -22,6 +22,12 @@ HandshakeTerms termsWith(const CipherSuite& suite, unsigned options)
     terms.mutual = (options & 4U) != 0;
     terms.resumed = terms.sessionTickets && (options & 8U) != 0;
     terms.offeredTicketBytes = terms.resumed ? ticketBytes(terms) : 0;
+    terms.dialect = (options & 16U) != 0 ? Dialect::Lean : Dialect::Tls;
+    if (suite.isTls13() && (options & 32U) != 0) {
+        terms.groups = makeGroups("X25519MLKEM768 X25519", suite);
+        terms.group = terms.groups.front();
+        terms.retried = terms.rawPublicKeys = true;
+    }
     return terms;
 }
 
@@ -30,7 +36,7 @@ std::vector<std::pair<Role, Content>> cleartextMessages(const HandshakeTerms& te
     std::vector<std::pair<Role, Content>> messages;
     for (const Flight& flight : handshakeFlights(terms))
         for (const Content message : flight.messages)
-            if (message < Content::Finished && (!terms.suite->isTls13() || message <= Content::ServerHello))
+            if (message < Content::Finished && (!terms.suite->isTls13() || isInClear(message)))
                 messages.emplace_back(flight.sender, message);
     return messages;
 }
@@ -38,10 +44,12 @@ std::vector<std::pair<Role, Content>> cleartextMessages(const HandshakeTerms& te
 TEST(Wire, EveryHandshakeMessageIsAsLongAsTheModelSays)
 {
     for (const CipherSuite& suite : cipherSuites())
-        for (unsigned options = 0; options < 16; options++) {
+        for (unsigned options = 0; options < 64; options++) {
             dtls::HandshakeFields fields;
             fields.terms = termsWith(suite, options);
             fields.cookie = fields.connectionId = 7;
+            fields.connectionIdBytes = static_cast<int>(options % 7);
+            fields.checksPaths = fields.connectionIdBytes > 0;
             fields.heartbeat = dtls::HeartbeatMode::Allowed;
             for (const auto& [sender, message] : cleartextMessages(fields.terms)) {
                 SCOPED_TRACE(std::string(suite.ianaName) + " " + nameOf(message) + " " + std::to_string(options));

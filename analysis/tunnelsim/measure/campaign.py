@@ -109,6 +109,8 @@ class _RealLinux:
         self._survey, self._timeout_s = survey, timeout_s
         self._kernel, self._kit, self._code = kernel_file(), prepare_kit(), _code_digest()
         self._by_key: dict[str, Translation] = {}
+        for program in {program for translation in survey.translated.values() for program in translation.programs}:
+            program.prepare(self._kit)
 
     def keyed(self, run: Run) -> Run:
         """The key leaves the model out, so a measurement outlasts changes to it."""
@@ -143,8 +145,8 @@ def _kernel_version() -> dict[str, str]:
 
 
 def _versions(translation: Translation) -> dict[str, str]:
-    tools = (tool for program in translation.programs for tool in program.tools)
-    return _kernel_version() | {column: value for tool in tools for column, value in tool.version.items()}
+    versions = (program.versions() for program in translation.programs)
+    return _kernel_version() | {column: value for each in versions for column, value in each.items()}
 
 
 def _store(table: pd.DataFrame, file: Path, scratch: Path, listener: Listener) -> None:

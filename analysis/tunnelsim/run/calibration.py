@@ -40,7 +40,12 @@ AGREEMENTS = {
     "x25519": "ecdhx25519",
     "x448": "ecdhx448",
 }
-ALGORITHMS = [*BULK, *SIGNATURES, *AGREEMENTS]
+POST_QUANTUM = {
+    **{f"ml-kem-{size}": ("keygen", "encaps", "decaps") for size in (512, 768, 1024)},
+    **{f"ml-dsa-{size}": (None, "sign", "verify") for size in (44, 65, 87)},
+}
+"""What the model calls each of the three steps that OpenSSL 3.5 times."""
+ALGORITHMS = [*BULK, *SIGNATURES, *AGREEMENTS, *POST_QUANTUM]
 
 
 @dataclass(frozen=True)
@@ -114,6 +119,9 @@ def _measure(speed: _Speed, name: str) -> list[Cost]:
         short_time, long_time = _SHORT_BYTES / short[0], _LONG_BYTES / long[0]
         per_byte = max(long_time - short_time, 0) / (_LONG_BYTES - _SHORT_BYTES)
         return [Cost(name, max(short_time - per_byte * _SHORT_BYTES, 0), per_byte)]
+    if name in POST_QUANTUM:
+        rates = speed.rates([name.upper()], r"^\+F(?:9|10):\d+:([\d.]+):([\d.]+):([\d.]+)")
+        return [Cost(f"{name}-{use}", 1 / rate) for use, rate in zip(POST_QUANTUM[name], rates, strict=False) if use]
     if name in SIGNATURES:
         rates = speed.rates([SIGNATURES[name]], r"^\+F[2346]:\d+:\d+:(?:Ed\w+:)?([\d.]+):([\d.]+)")
         return [Cost(f"{name}-{use}", 1 / rate) for use, rate in zip(("sign", "verify"), rates, strict=False)]

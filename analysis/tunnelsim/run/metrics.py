@@ -8,6 +8,8 @@ import statistics
 from collections import defaultdict
 from collections.abc import Callable
 
+import numpy as np
+
 from tunnelsim.simulator.result_files import Scalars
 from tunnelsim.study.description import PLACEHOLDER, Metric, Scalar, column_pattern
 
@@ -16,6 +18,8 @@ _COMBINE: dict[str, Callable[[list[float]], float]] = {
     "mean": statistics.fmean,
     "min": min,
     "max": max,
+    "median": statistics.median,
+    "p95": lambda values: float(np.percentile(values, 95)),
 }
 
 

@@ -78,7 +78,7 @@ class Metric(Scalar):
     label: str
     scale: float = 1
     per: Scalar | None = None
-    combine: Literal["sum", "mean", "min", "max"] = "sum"
+    combine: Literal["sum", "mean", "min", "max", "median", "p95"] = "sum"
     only_if: str | None = None
 
 

@@ -12,11 +12,12 @@ import tunnelsim.nodes.SshHost;
 //
 // "tcp" uses the first link. "sctp" has a path on each link and maps channels to streams.
 // "sctp_as_tcp" is the dissertation's stand-in for TCP: one path, one stream and TCP's minimum timeout.
+// "quic" maps channels to streams on the first link, and has no send buffer.
 //
 network SshForwarding
 {
     parameters:
-        string carrier @enum("tcp", "sctp", "sctp_as_tcp") = default("sctp"); // of the session
+        string carrier @enum("tcp", "sctp", "sctp_as_tcp", "quic") = default("sctp"); // of the session
         string forwarded @enum("tcp", "sctp", "udp") = default("tcp"); // the applications' protocol
         int channels = default(1);
         int links = default(1);
@@ -40,11 +41,12 @@ network SshForwarding
         *.numApps = default(this.numChannels);
         *.app[*].carrier.typename = default(this.forwarded == "tcp" ? "TcpCarrier" : this.forwarded == "sctp" ? "SctpCarrier" : "UdpCarrier");
         *.app[*].carrier.nagle = default(false);
-        *.ssh.carrier.typename = default(this.carrier == "tcp" ? "TcpCarrier" : "SctpCarrier");
-        *.ssh.carrier.streams = default(this.carrier == "sctp" ? max(16, this.numChannels + 1) : 1);
+        *.ssh.carrier.typename = default(this.carrier == "tcp" ? "TcpCarrier" : this.carrier == "quic" ? "QuicCarrier" : "SctpCarrier");
+        *.ssh.carrier.streams = default(this.carrier == "sctp" || this.carrier == "quic" ? max(16, this.numChannels + 1) : 1);
         *.ssh.carrier.localAddresses = default(this.carrier == "sctp" ? "*" : "");
         *.ssh.carrier.sendBuffer = default(this.sendBuffer);
         *.ssh.carrier.sendBufferAccounting = default("payload");
+        *.ssh.carrier.security.maxWindow = default(this.receiveBuffer);
         *.tcp.minSendBuffer = default(this.sendBuffer);
         *.tcp.maxSendBuffer = default(this.sendBuffer);
         *.tcp.sendBufferAccounting = default("payload");

@@ -21,7 +21,7 @@ module TunnelPath
 {
     parameters:
         string layers = default("tls"); // outermost first, such as "ssh/sctp dtls tls": see ~TunnelHost
-        int k = default(layerCount(layers)); // the number of tunnels: at most 16, and at most 8 over TCP or SCTP
+        int k = default(layerCount(layers)); // the number of tunnels: at most 16, and at most 8 over TCP, SCTP or QUIC's streams
         double datarate @unit(bps) = default(20Mbps);
         double delay @unit(s) = default(0s); // one way
         double lossRate = default(0); // of frames in each direction, 0 to 1, once the tunnels are up

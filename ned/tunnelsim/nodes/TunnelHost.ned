@@ -9,8 +9,8 @@ import tunnelsim.stacks.Tunnel;
 // layer connects, once the one before it is up, to the server's address inside that one.
 // Nothing else joins them: IP routes the inner connection into the outer device.
 //
-// `layers` names them, outermost first: tls, vttls, dtls, ssh, openvpn, esp, ah, plain or a word that a library of
-// your own registers. Each can name its carrier, as in "ssh/sctp dtls tls". If k is not their number, the list is cut or
+// `layers` names them, outermost first: tls, vttls, dtls, ssh, openvpn, wireguard, quic, esp, ah, plain or a word that a
+// library of your own registers. Each can name its carrier, as in "ssh/sctp dtls tls". If k is not their number, the list is cut or
 // repeats. The default is MultiTLS (Moura et al., "MultiTLS: using multiple and diverse ciphers for stronger secure
 // channels", sections 3.3 and 3.6): TUN devices over TLS over TCP, with that paper's addresses and its four suites.
 //

@@ -15,6 +15,8 @@ ClientDirectory& ClientDirectory::get()
 std::optional<int> ClientDirectory::clientIndexOf(const cModule& part)
 {
     const cModule *stack = part.getParentModule();
+    if (stack->isName("carrier")) // one that consists of several modules
+        stack = stack->getParentModule();
     if (!stack->hasPar("clientIndex") || !stack->hasPar("layer"))
         return std::nullopt;
     return static_cast<int>(stack->par("clientIndex").intValue());

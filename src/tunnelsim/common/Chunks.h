@@ -80,4 +80,12 @@ template <typename T, typename Visit> void forEachPiece(const ChunkPtr& data, co
     });
 }
 
+/// The one chunk that a datagram consists of, though IP's reassembly may have left it in slices. Null if it is no T.
+template <typename T> const T *wholeChunk(const ChunkPtr& data)
+{
+    const T *found = nullptr;
+    forEachPiece<T>(data, [&](const Piece<T>& piece) { found = piece.whole; });
+    return found != nullptr && found->getChunkLength() == data->getChunkLength() ? found : nullptr;
+}
+
 } // namespace tunnelsim

@@ -57,6 +57,8 @@ struct AckReport {
     int64_t inFlightBytesBefore = 0;
     /// It answers one short packet alone, so the receiver may have held it back, and `rtt` may be too long.
     bool mayBeDelayed = false;
+    /// For a controller that counts packets of any length alike. Only a transport that reports true lengths sets it.
+    int deliveredPackets = 0;
 };
 
 /// How the sender used its window, once it has sent all that it may.

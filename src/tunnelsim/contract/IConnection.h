@@ -26,6 +26,7 @@ struct Delivery {
     /// What a transport in the kernel takes over from the IP packet that it wraps.
     bool dontFragment = false;
     Charge charge{};
+    int deviceMtu = 0;
     /// The ECN field of the packet that carries the message, if it has a datagram to itself. A receiver gets the field
     /// that arrived.
     Ecn ecn = Ecn::NotEct;

@@ -2,6 +2,7 @@
 
 #include "tunnelsim/common/Chunks.h"
 #include "tunnelsim/common/EcnField.h"
+#include "tunnelsim/protocol/Address.h"
 
 #include <inet/common/packet/Packet.h>
 #include <inet/networklayer/common/L3Address.h>
@@ -11,6 +12,16 @@
 namespace tunnelsim {
 
 using UdpPeer = std::pair<L3Address, int>;
+
+inline protocol::Address toAddress(const UdpPeer& peer)
+{
+    return {peer.first.toIpv4().getInt(), static_cast<uint16_t>(peer.second)};
+}
+
+inline UdpPeer toPeer(protocol::Address address)
+{
+    return {Ipv4Address(address.ip), address.port};
+}
 
 /// How this host's packets leave for a peer.
 struct LocalRoute {
@@ -55,6 +66,10 @@ class IDatagrams {
     virtual bool isWritable(int /*socket*/) const { return true; }
     /// For a layer that finds the path's MTU itself: only `dontFragment` decides about that bit.
     virtual void leavePathMtuToSender(int /*socket*/) {}
+    /// For a layer in the kernel: the socket has no send buffer, and a datagram keeps the charge that it is given with.
+    virtual void leaveChargesToSender(int /*socket*/) {}
+    /// Takes the place of the carrier's sizes for the sockets that are opened later, as SO_SNDBUF and SO_RCVBUF do.
+    virtual void setBuffers(int64_t /*bytes*/) {}
     /// During onDatagram(), the ECN field that the datagram came with. A sender sets it with requestEcn().
     virtual Ecn ecnOfArrival() const { return Ecn::NotEct; }
     virtual void closeSocket(int socket) = 0;

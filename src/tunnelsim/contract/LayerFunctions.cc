@@ -57,7 +57,7 @@ cValue defaultLayer(cComponent * /*context*/, cValue /*argv*/[], int /*argc*/)
 
 cValue layerSecurity(cComponent * /*context*/, cValue argv[], int /*argc*/)
 {
-    return {ofLayer(layersOf(argv[0]), argv[1].intValue()).kind.type};
+    return {ofLayer(layersOf(argv[0]), argv[1].intValue()).type()};
 }
 
 cValue layerCarrier(cComponent * /*context*/, cValue argv[], int /*argc*/)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,8 @@ struct LayerKind {
     bool connectsAgain = false;
     /// Whether its server has one thread for all clients, and not a process for each.
     bool sharesProcess = false;
+    /// The carriers, by their words, over which it has another NED type than `type`.
+    std::map<std::string, std::string> typesByCarrier;
 };
 
 /// A static object of one of these types makes a word known to `layers`, in this library or in a user's. A
@@ -61,6 +64,13 @@ struct RegisterLayer {
 struct Layer {
     const LayerKind& kind;
     const CarrierKind& carrier;
+
+    /// The name of the NED type of its security, or an empty string.
+    const std::string& type() const
+    {
+        const auto other = kind.typesByCarrier.find(carrier.word);
+        return other != kind.typesByCarrier.end() ? other->second : kind.type;
+    }
 };
 
 /// Reads words that are separated by spaces or "+". Each names a layer, and after a slash its carrier if that is not

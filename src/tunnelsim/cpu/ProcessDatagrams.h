@@ -17,6 +17,7 @@ class ProcessDatagrams : public IDatagrams {
     void sendTo(int socket, const UdpPeer& peer, Packet *datagram, bool dontFragment) override;
     bool isWritable(int socket) const override { return below.isWritable(socket); }
     void leavePathMtuToSender(int socket) override { below.leavePathMtuToSender(socket); }
+    void setBuffers(int64_t bytes) override { below.setBuffers(bytes); }
     Ecn ecnOfArrival() const override { return arrivalEcn; }
     void closeSocket(int socket) override;
     std::optional<LocalRoute> routeTo(const UdpPeer& peer) const override { return below.routeTo(peer); }

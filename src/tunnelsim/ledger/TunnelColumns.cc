@@ -50,16 +50,21 @@ Senders findSenders(Ledger& ledger)
     return senders;
 }
 
-double setupTime(const Ledger& ledger)
+// For each client, and for the slowest of them. A client that never came up takes for ever.
+void recordSetupTimes(const Ledger& ledger, cModule& network)
 {
-    simtime_t latest;
-    for (const TunnelEnd& end : ledger.tunnelEnds) {
-        if (end.isClient && !end.openedAt)
-            return NAN;
-        if (end.isClient)
-            latest = std::max(latest, *end.openedAt);
+    std::map<int, double> byClient;
+    for (const TunnelEnd& end : ledger.tunnelEnds)
+        if (end.isClient) {
+            double& time = byClient[getContainingNode(&end.module)->getId()];
+            time = std::max(time, end.openedAt ? end.openedAt->dbl() : INFINITY);
+        }
+    double latest = 0;
+    for (const auto& [client, time] : byClient) {
+        getSimulation()->getModule(client)->recordScalar("tunnelsUpAt", time, "s");
+        latest = std::max(latest, time);
     }
-    return latest.dbl();
+    network.recordScalar("setupTime", std::isinf(latest) ? NAN : latest, "s");
 }
 
 void recordRepairs(cModule& network, const std::string& prefix, const Ends& ends, const Senders& senders)
@@ -107,7 +112,7 @@ void recordForwarding(cModule& network, const Ends& ends, const Senders& senders
 
 void recordTunnelColumns(Ledger& ledger, cModule& network)
 {
-    network.recordScalar("setupTime", setupTime(ledger), "s");
+    recordSetupTimes(ledger, network);
     if (!ledger.tunnelEnds.empty()) {
         const auto add = [](double sum, const TunnelEnd& end) { return sum + (end.isClient ? end.reconnects : 0); };
         network.recordScalar("reconnects",

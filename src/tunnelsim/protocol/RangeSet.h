@@ -24,6 +24,7 @@ class RangeSet {
     std::vector<Range> insert(Range range);
     void eraseBelow(int64_t offset);
     std::optional<Range> rangeAt(int64_t offset) const;
+    const std::map<int64_t, int64_t>& endsByStart() const { return endByStart; }
     bool empty() const { return endByStart.empty(); }
 
   private:

@@ -3,14 +3,14 @@
 namespace tunnelsim {
 
 namespace {
-/// A TUN device straight on its carrier.
+/// A TUN device straight on its carrier, or over a byte stream with a length before each packet.
 LayerKind plainKind()
 {
     LayerKind kind;
     kind.word = "plain";
     kind.hasSecurity = kind.shakesHands = false;
-    kind.carriers = {"udp", "sctp"};
-    kind.need = "needs a carrier that keeps the boundaries of messages";
+    kind.carriers = {"udp", "sctp", "tcp"};
+    kind.typesByCarrier = {{"tcp", "Framing"}};
     return kind;
 }
 

@@ -84,7 +84,7 @@ void TunEndpoint::checkTransport()
     const int64_t longestMessage = service.maxMessageBytes;
     if (longestMessage == 0)
         throw cRuntimeError("A TUN endpoint needs message boundaries, which a bare byte stream does not keep: "
-                            "put a security layer such as Tls between it and the carrier");
+                            "put a layer such as Tls or Framing between it and the carrier");
     mtu = static_cast<int>(
         intInRange(par("mtu"), MIN_MTU, std::min<int64_t>(MAX_MTU, longestMessage - headerSize.get())));
     if (service.mssLimit)
@@ -269,6 +269,7 @@ void TunEndpoint::forward(Packet& packet)
     if (isInKernel) {
         delivery.dontFragment = packet.peekAtFront<Ipv4Header>()->getDontFragment();
         delivery.charge = takeCharge(packet);
+        delivery.deviceMtu = device->mtu();
     }
     if (ecnMode != EcnMode::Off)
         delivery.ecn = protocol::outerEcn(ecnMode, ecnOf(ipPacket));

@@ -66,7 +66,9 @@ class Link:
 class LayerEnd:
     """`ip` are lines for `ip -batch`. If there is a `command`, the end is up once that has opened `device`.
 
-    `shaper` has a rate and a queue for the device.
+    With `greetings`, the command only sets the device up, and the end is up once that has received so many packets.
+    With `awaited_port`, a client must also have connected to that port of TCP. `shaper` has a rate and a queue for the
+    device.
     """
 
     ip: list[str]
@@ -74,6 +76,8 @@ class LayerEnd:
     command: list[str] = field(default_factory=list)
     environment: dict[str, str] = field(default_factory=dict)
     shaper: tuple[float, str] | None = None
+    greetings: int = 0
+    awaited_port: int | None = None
 
 
 @dataclass(frozen=True)

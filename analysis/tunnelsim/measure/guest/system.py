@@ -105,7 +105,20 @@ class Host:
 
     def sent(self, device: str) -> tuple[int, int]:
         """The bytes that a device has sent, and the packets that it has dropped instead."""
+        row = self._counters(device)
+        return int(row[9]), int(row[12])
+
+    def packets_received(self, device: str) -> int:
+        """By one of its devices."""
+        return int(self._counters(device)[2])
+
+    def _counters(self, device: str) -> list[str]:
         self.enter()
         rows = (line.replace(":", " ").split() for line in Path("/proc/thread-self/net/dev").read_text().splitlines())
-        row = next(row for row in rows if row[0] == device)
-        return int(row[9]), int(row[12])
+        return next(row for row in rows if row[0] == device)
+
+    def has_connection_on(self, port: int) -> bool:
+        """Whether TCP has an established one on this port of its own."""
+        self.enter()
+        rows = map(str.split, Path("/proc/thread-self/net/tcp").read_text().splitlines())
+        return any(row[1].endswith(f":{port:04X}") and row[3] == "01" for row in rows)

@@ -14,11 +14,12 @@ from functools import partial
 from pathlib import Path
 
 from tunnelsim.measure.guest import tcp_info
-from tunnelsim.measure.guest.experiment import ENDS, End, Experiment, LayerRecord, Record
+from tunnelsim.measure.guest.experiment import ENDS, End, Experiment, LayerEnd, LayerRecord, Record
 from tunnelsim.measure.guest.system import GuestError, Host, checked, libc
 from tunnelsim.measure.guest.timeline import Timeline
 
 _PATIENCE_S = 600
+_POLL_INTERVAL_S = 0.001  # for what no event tells of
 _SIOCGIFFLAGS, _IFF_RUNNING = 0x8913, 0x40
 _RTMGRP_LINK = 1
 _SYS_PIDFD_GETFD = 438
@@ -71,13 +72,15 @@ class Tunnels:
     def _await(self, index: int) -> str | None:
         """Returns why the layer is not up."""
         deadline = self._timeline.now() + _PATIENCE_S
-        while not all(_is_open(self._hosts[end], self._experiment.layers[index].ends[end].device) for end in ENDS):
+        ends = self._experiment.layers[index].ends
+        interval_s = _POLL_INTERVAL_S if ends["server"].greetings or ends["server"].awaited_port else 1
+        while not all(_is_up(self._hosts[end], ends[end]) for end in ENDS):
             for end in ENDS:
-                if (status := self._programs[index, end].poll()) is not None:
+                if (status := self._programs[index, end].poll()) is not None and (status or not ends[end].greetings):
                     return f"its {end} ended with status {status}"
             if self._timeline.now() > deadline:
                 return f"it took over {_PATIENCE_S} s"
-            for channel in select.select(self._news, [], [], 1)[0]:
+            for channel in select.select(self._news, [], [], interval_s)[0]:
                 channel.recv(1 << 16)
         return None
 
@@ -88,8 +91,12 @@ class Tunnels:
         self._record.layers[index].failed_at[end] = self._timeline.now()
 
 
-def _is_open(host: Host, device: str) -> bool:
-    answer = fcntl.ioctl(host.control, _SIOCGIFFLAGS, struct.pack("16s24x", device.encode()))
+def _is_up(host: Host, end: LayerEnd) -> bool:
+    if end.greetings:
+        return host.packets_received(end.device) >= end.greetings
+    if end.awaited_port and not host.has_connection_on(end.awaited_port):
+        return False
+    answer = fcntl.ioctl(host.control, _SIOCGIFFLAGS, struct.pack("16s24x", end.device.encode()))
     return bool(struct.unpack_from("16xH", answer)[0] & _IFF_RUNNING)
 
 

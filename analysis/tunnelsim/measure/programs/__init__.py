@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from tunnelsim.measure.programs.esp import Esp
+from tunnelsim.measure.programs.masque import Masque
 from tunnelsim.measure.programs.openssh import OpenSsh
-from tunnelsim.measure.programs.openvpn import OpenVpn
+from tunnelsim.measure.programs.openvpn import OpenVpn, UnencryptedOpenVpn
 from tunnelsim.measure.programs.program import Program
 from tunnelsim.measure.programs.socat import SocatDtls, SocatTls
+from tunnelsim.measure.programs.wireguard import WireGuard
 from tunnelsim.measure.settings import Refusal, Settings
 
 _BY_SECURITY_AND_CARRIER: dict[tuple[str, str], Program] = {
@@ -16,6 +18,9 @@ _BY_SECURITY_AND_CARRIER: dict[tuple[str, str], Program] = {
     ("OpenVpn", "TcpCarrier"): OpenVpn(),
     ("Ssh", "TcpCarrier"): OpenSsh(),
     ("Esp", "IpCarrier"): Esp(),
+    ("WireGuard", "UdpCarrier"): WireGuard(),
+    ("Quic", "UdpCarrier"): Masque(),
+    ("Framing", "TcpCarrier"): UnencryptedOpenVpn(),
 }
 
 

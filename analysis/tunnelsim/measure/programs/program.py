@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from pathlib import Path
 
 from tunnelsim.measure.guest.experiment import KIT, End, LayerEnd, address_of, link_device
 from tunnelsim.measure.packages import Tool
@@ -56,6 +57,13 @@ class Place:
         """The device through which its packets leave."""
         return self.below[-1].device if self.below else link_device(self.end)
 
+    @property
+    def shaper(self) -> tuple[float, str] | None:
+        """The rate and the queue on its device, if it has them."""
+        device = self.host / f"tun[{self.layer - 1}]"
+        rate_bps = device.limit("shapedRate")
+        return (rate_bps, qdisc_of(device)) if rate_bps else None
+
 
 class Program(ABC):
     """Stands in for one of the model's kinds of layer. A setting that the ini file leaves alone keeps its default."""
@@ -71,6 +79,13 @@ class Program(ABC):
         """The longest packet that the layer takes."""
         place.tunnel.accept("mtu")
         return int(place.tunnel.number("payload.mtu"))
+
+    def versions(self) -> dict[str, str]:
+        """Its columns of measured.csv."""
+        return {column: value for tool in self.tools for column, value in tool.version.items()}
+
+    def prepare(self, kit: Path) -> None:  # noqa: B027
+        """Adds to the kit what only this program needs."""
 
     def behind_tun_device(self, place: Place, command: list[str]) -> LayerEnd:
         """The device is made beforehand, since the programs have no options for all of its settings."""
@@ -93,6 +108,4 @@ class Program(ABC):
             environment["SHIM_CONTROLLER"] = controller_of(tunnel / "carrier", place.host)
             if not tunnel.flag("carrier.nagle") and tunnel.is_chosen("nagle", "carrier.nagle"):
                 environment["SHIM_NODELAY"] = "1"
-        device = place.host / f"tun[{place.layer - 1}]"
-        rate_bps = device.limit("shapedRate")
-        return LayerEnd(ip, place.device, command, environment, (rate_bps, qdisc_of(device)) if rate_bps else None)
+        return LayerEnd(ip, place.device, command, environment, place.shaper)

@@ -91,6 +91,8 @@ class SocatDtls(_Socat):
 
     def end_at(self, place: Place) -> LayerEnd:
         """As `Program.end_at`."""
+        if self._suite(place).name == _ONLY_TLS_1_3_SUITE:
+            place.tunnel.refuse(max("security.suite", "suite", key=place.tunnel.is_chosen), "socat has no DTLS 1.3")
         return self._end_at(place, "openssl-dtls-server", "openssl-dtls-client", self._cipher_option(place))
 
     def mtu(self, place: Place) -> int:

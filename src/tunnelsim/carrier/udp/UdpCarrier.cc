@@ -19,7 +19,7 @@ Define_Module(UdpCarrier);
 namespace {
 
 constexpr int ANY_PORT = -1;
-constexpr int IP_AND_UDP_BYTES = 20 + 8;
+using protocol::IP_AND_UDP_BYTES;
 
 void tellIcmpError(const Indication& error, const UdpPeer& peer, IDatagrams::IListener& listener)
 {
@@ -95,8 +95,10 @@ void UdpCarrier::sendTo(int socket, const UdpPeer& peer, Packet *datagram, bool 
 
 void UdpCarrier::transmit(Port& port, const UdpPeer& peer, Packet *datagram)
 {
-    const int mtu = std::max(routes->pathMtuTo(peer.first).value_or(MAX_MTU), MIN_MTU);
-    port.sendBuffer->add(*datagram, protocol::packetMemory(IP_AND_UDP_BYTES + datagram->getByteLength(), mtu));
+    if (!port.senderCharges) {
+        const int mtu = std::max(routes->pathMtuTo(peer.first).value_or(MAX_MTU), MIN_MTU);
+        port.sendBuffer->add(*datagram, protocol::packetMemory(IP_AND_UDP_BYTES + datagram->getByteLength(), mtu));
+    }
     port.holder().carrier->sendFrom(port.holder(), peer, datagram);
 }
 

@@ -24,6 +24,8 @@ class UdpCarrier : public Carrier, public IDatagrams, public HostLifecycle, priv
     void sendTo(int socket, const UdpPeer& peer, Packet *datagram, bool dontFragment) override;
     bool isWritable(int socket) const override { return portsBySocketId.at(socket)->sendBuffer->isWritable(); }
     void leavePathMtuToSender(int socket) override { portsBySocketId.at(socket)->senderFindsPathMtu = true; }
+    void leaveChargesToSender(int socket) override { portsBySocketId.at(socket)->senderCharges = true; }
+    void setBuffers(int64_t bytes) override { sendBuffer = receiveBuffer = bytes; }
     Ecn ecnOfArrival() const override { return arrivalEcn; }
     void closeSocket(int socket) override;
     std::optional<LocalRoute> routeTo(const UdpPeer& peer) const override;
@@ -45,6 +47,7 @@ class UdpCarrier : public Carrier, public IDatagrams, public HostLifecycle, priv
         UdpSocket socket;
         std::optional<UdpSendBuffer> sendBuffer;
         bool senderFindsPathMtu = false;
+        bool senderCharges = false;
         /// Empty for a client's.
         Acceptor acceptor;
         std::map<UdpPeer, std::unique_ptr<DatagramConnection>> connections;

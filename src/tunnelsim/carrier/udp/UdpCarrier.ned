@@ -5,8 +5,8 @@ import tunnelsim.contract.ICarrier;
 
 //
 // Carries each message as one datagram of the host's UDP. A server has a connection for each
-// address and port that it hears from. Closing it tells the peer nothing. To ~Dtls it gives bare sockets
-// instead, with ICMP errors and changes of route.
+// address and port that it hears from. Closing it tells the peer nothing. To ~Dtls, ~WireGuard and ~Quic it gives
+// bare sockets instead, with ICMP errors and changes of route.
 //
 // As on Linux, a writer waits while its datagrams in the host's own interface queue fill `sendBuffer`. Both buffers
 // count memory: 832B for a short datagram and 2304B for a full one. ~TunnelIpv4 decides about don't-fragment.

@@ -93,8 +93,10 @@ void Dtls::recordSent(const dtls::Record& record)
          : record.isHeartbeat()                               ? HEARTBEAT_BYTES_SIGNAL
                                                               : HANDSHAKE_BYTES_SIGNAL,
          record.wireBytes);
-    if (record.isHandshake() && record.fragment.offset == 0)
-        process.then([this, type = static_cast<int>(record.content)] { emit(HANDSHAKE_MESSAGE_SIGNAL, type); });
+    record.forEachFragment([this](const dtls::Fragment& fragment) {
+        if (fragment.offset == 0)
+            process.then([this, type = static_cast<int>(fragment.content)] { emit(HANDSHAKE_MESSAGE_SIGNAL, type); });
+    });
 }
 
 void Dtls::recordPause(simtime_t duration)
@@ -127,13 +129,18 @@ void Dtls::record(const dtls::Event& event, int epoch)
         EV_INFO << "Dropping a record, because " << reason << "\n";
         tell(signal, true);
     };
+    const auto rekeyed = [epoch] { return "Re-keyed: epoch " + std::to_string(epoch); };
     const cContextSwitcher context(this);
     const simtime_t duration = toSimTime(event.duration);
     switch (event.kind) {
     case Kind::HandshakeDone:
-        announce(*this, epoch > 1 ? "Re-keyed: epoch " + std::to_string(epoch) : "DTLS is up");
+        announce(*this, epoch > 1 && !settings->tls.settings.suite->isTls13() ? rekeyed() : "DTLS is up");
         process.then([tell, startedAt = simTime() - duration] { tell("handshakeTime", simTime() - startedAt); });
         tell("handshakeResumed", event.value != 0);
+        break;
+    case Kind::KeysUpdated:
+        announce(*this, rekeyed());
+        tell("keysUpdated", true);
         break;
     case Kind::PathMtuFound:
         announce(*this, "The path's MTU is " + std::to_string(event.value));

@@ -8,24 +8,33 @@ import tunnelsim.security.tls.TlsBase;
 // lost or reordered, and a server holds many sessions on one port. Nothing is encrypted, but every message has its real
 // length and its real place in the exchange.
 //
-// <b>Standards.</b> DTLS 1.2 (RFC 6347) with tickets (RFC 5077) and heartbeats (RFC 6520). Path MTU discovery and
-// mobility follow Seggelmann, "SCTP: Strategies to Secure End-To-End Communication", sections 7.3 and 7.4.
-// Its connection identifier is not that of RFC 9146.
+// <b>Standards.</b> The suite decides between DTLS 1.2 (RFC 6347) and, over UDP, DTLS 1.3 (RFC 9147). Both have tickets,
+// heartbeats (RFC 6520), and connection IDs (RFC 9146) with the basic return routability check (RFC 9853). Path MTU
+// discovery and `mobility`, an older design with the same aim, follow Seggelmann, "SCTP: Strategies to Secure End-To-End
+// Communication", sections 7.3 and 7.4.
 //
-// With `actsAsSocat` it has socat's habits over UDP. It asks for no cookie, and cuts its handshake into datagrams of
-// 256 bytes. A router's "fragmentation needed" ends the session, unless `pathMtuDiscovery` or `mobility` is on.
+// The hellos of version 1.3 have only the extensions that they need, and a record holds as many messages as fit. A
+// protected record ends its datagram, and so has no length. An end acknowledges a flight that has a gap at once, and one
+// that is incomplete after a quarter of `initialTimeout`.
+//
+// With `actsAsSocat` it has socat's habits over UDP. It asks for no cookie. In version 1.2, the only one that socat has, it
+// cuts its handshake into datagrams of 256 bytes, and a router's "fragmentation needed" ends the session unless
+// `pathMtuDiscovery` or `mobility` is on.
 //
 // Over SCTP it follows RFC 6083 and the dissertation's chapter 6. A record keeps its stream, order and reliability.
 // There are no cookies, timers, replay check, session limit or receive buffer, so their parameters have no effect,
 // and data pauses during a handshake. As in section 6.2.4, and
 // unlike the RFC's 4.8, a handshake's first Finished travels under the old key of AUTH.
 //
-// <b>Deviations.</b> Those of ~Tls, except that it renegotiates: over UDP in full, and while data goes on. A cookie never
-// expires. A search for the MTU begins with an unpadded request, so that an outage is not taken for a small MTU.
+// <b>Deviations.</b> Those of ~Tls, except that it renegotiates or updates its keys, over UDP while data goes on. A cookie
+// never expires, and the first fragment of a hello is enough to get one. No ACK is empty. A connection ID never changes.
+// While a new address is checked, data still goes to the old one, and the check's timer of 1 s doubles up to 8 s.
+//
+// A search for the MTU begins with an unpadded request, so that an outage is not taken for a small MTU.
 // With a CBC suite a probe is up to a block short of its size. No address is verified during a handshake, so a move
 // in the middle of one ends the session.
 //
-// Each flight starts with `initialTimeout`, as in OpenSSL, where RFC 6347 would keep a timer that has backed off. The
+// Each flight starts with `initialTimeout`, as in OpenSSL, where the RFCs would go on from the last timer. The
 // requests that verify addresses do not count as the one in flight. A move abandons that one, and an end whose address
 // is being verified repeats it at once. A record that was sent before the last verification tells of no move.
 //
@@ -41,8 +50,8 @@ simple Dtls extends TlsBase like ISecurity
         double maxTimeout @unit(s) = default(60s); // up to this,
         int maxRetransmissions = default(12); // and the timeout after the last ends the session
         int replayWindow = default(64); // records
-        double renegotiationInterval @unit(s) = default(inf s); // counted from the last handshake
-        int acceptedEpochs = default(1); // 2 still accepts the previous epoch after a renegotiation, but never epoch 0. Over SCTP that spares draining, and both ends need the same
+        double renegotiationInterval @unit(s) = default(inf s); // counted from the last handshake. In version 1.3 both ends update their keys instead
+        int acceptedEpochs = default(1); // 2 still accepts the previous epoch after a renegotiation, as version 1.3 always does, but never epoch 0. Over SCTP that spares draining, and both ends need the same
         int receiveBuffer @unit(B) = default(208KiB); // what a reader that pauses keeps; a full record takes 2304B
         bool reconnect = default(false); // a client whose session fails starts another; what is written meanwhile is lost
 
@@ -55,7 +64,14 @@ simple Dtls extends TlsBase like ISecurity
         bool pathMtuDiscovery = default(false); // after the first handshake, after a move or an ICMP "too big", and periodically
         double discoveryInterval @unit(s) = default(600s);
         int probeAttempts = default(1); // of each size; with 1, a lost probe makes the result too low until the next search
-        bool mobility = default(false); // if both ends want it, a session follows its peer to a new address
+        bool mobility = default(false); // if both ends want it, a session of version 1.2 follows its peer to a new address
+        bool connectionIds = default(false); // the standard's way to do so, in either version
+        int connectionIdSize @unit(B) = default(4B); // of the one that this end asks for. It limits maxSessions
+        bool returnRoutabilityCheck = default(true); // if both ends want it. Otherwise a session follows any newer record at once
+
+        // Version 1.3 only.
+        bool rawPublicKeys = default(false); // bare keys in place of certificates (RFC 7250), at both ends
+        int sequenceNumberSize @unit(B) = default(2B); // in the short header. With 1B a session does not outlive the loss of 128 records in a row
 
         // Over SCTP only.
         bool drain = default(true); // wait for sender-dry around a change of keys and before close-notify, and hold data that overtakes a Finished; false loses messages
@@ -66,6 +82,7 @@ simple Dtls extends TlsBase like ISecurity
 
         @signal[handshakeMessage](type=long);
         @signal[rekeyPause](type=simtime_t);
+        @signal[keysUpdated](type=bool);
         @signal[afterClose](type=bool);
         @signal[flightRepeated](type=bool);
         @signal[heartbeatBytesSent](type=long);
@@ -89,6 +106,7 @@ simple Dtls extends TlsBase like ISecurity
         @statistic[handshakeMessage](title="the type of each handshake message sent; 256 is ChangeCipherSpec"; record=vector?; interpolationmode=none);
         @statistic[lastHandshakeMessageAt](title="when the last handshake message was sent"; source=timeOf(handshakeMessage); unit=s; record=last);
         @statistic[rekeyPause](title="over SCTP, how long each renegotiation stopped this end's data"; unit=s; record=count,mean,vector?; interpolationmode=none);
+        @statistic[keyUpdates](title="in version 1.3, changes of the keys that this end sends with"; source=keysUpdated; record=count);
         @statistic[recordsAfterClose](title="data dropped because close-notify had overtaken it"; source=afterClose; record=count);
         @statistic[repeatedFlights](title="flights sent again"; source=flightRepeated; record=count);
         @statistic[heartbeatBytesSent](title="heartbeat records sent"; unit=B; record=count,sum,vector?; interpolationmode=none);
@@ -100,7 +118,7 @@ simple Dtls extends TlsBase like ISecurity
         @statistic[verifyTime](title="from a record with a new source to the use of that address"; unit=s; record=count,mean,first,last,vector?; interpolationmode=none);
         @statistic[sessions](title="a server's sessions, unfinished ones included"; record=max,last,vector?; interpolationmode=sample-hold);
         @statistic[failedSessions](title="sessions and handshakes that timed out or were ended by an alert"; source=sessionFailed; record=count);
-        @statistic[cookiesSent](title="HelloVerifyRequests"; source=cookieSent; record=count);
+        @statistic[cookiesSent](title="requests to echo a cookie"; source=cookieSent; record=count);
         @statistic[replays](title="records dropped by the replay window"; source=replayed; record=count);
         @statistic[badMacs](title="records dropped for their MAC"; source=badMac; record=count);
         @statistic[wrongEpochs](title="records dropped for their epoch"; source=wrongEpoch; record=count);

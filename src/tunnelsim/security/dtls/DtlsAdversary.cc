@@ -94,7 +94,7 @@ class DtlsAdversary : public Ipv4Hook {
 
         const DtlsDatagram *datagram() const
         {
-            return asDtls(slice(segment, UDP_HEADER_BYTES, lengthOf(segment) - UDP_HEADER_BYTES));
+            return wholeChunk<DtlsDatagram>(slice(segment, UDP_HEADER_BYTES, lengthOf(segment) - UDP_HEADER_BYTES));
         }
     };
 

@@ -162,12 +162,11 @@ void DtlsConnection::transmit(Ecn ecn)
 
 void DtlsConnection::takeEvents()
 {
+    module.parameters().tls.keepTicket(endpoint->ticketBytes());
     for (const dtls::Event& event : endpoint->takeEvents()) {
         module.record(event, endpoint->epoch());
-        if (event.kind == dtls::Event::Kind::HandshakeDone) {
-            module.parameters().tls.keepTicket(endpoint->ticketBytes());
+        if (event.kind == dtls::Event::Kind::HandshakeDone || event.kind == dtls::Event::Kind::KeysUpdated)
             renegotiationTimer.setAfter(module.parameters().renegotiationInterval);
-        }
         if (event.kind == dtls::Event::Kind::HandshakeDone || event.kind == dtls::Event::Kind::AddressVerified) {
             showStatus();
             onPeerConfirmed();

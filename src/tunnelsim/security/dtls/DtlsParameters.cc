@@ -34,6 +34,27 @@ dtls::HeartbeatSettings readHeartbeat(const cComponent& module)
     return settings;
 }
 
+void readVersion(const cComponent& module, bool overSctp, protocol::TlsSettings& tls)
+{
+    tls.dialect = protocol::Dialect::Lean;
+    tls.rawPublicKeys = module.par("rawPublicKeys");
+    if (!tls.suite->isTls13()) {
+        if (tls.rawPublicKeys)
+            refuse(module.par("rawPublicKeys"), "must be false with a suite of TLS 1.2");
+        if (module.par("sequenceNumberSize").intValue() != 2)
+            refuse(module.par("sequenceNumberSize"), "must be 2B with a suite of TLS 1.2, which has no short header");
+        return;
+    }
+    if (overSctp)
+        refuse(module.par("suite"), "must be a suite of TLS 1.2 over SCTP: RFC 6083 has no version 1.3");
+    if (module.par("mobility"))
+        refuse(module.par("mobility"), "must be false with a suite of TLS 1.3. Set connectionIds instead");
+    if (tls.rawPublicKeys && (!tls.credential.issuers.empty() || module.par("certificateSize").intValue() != -1))
+        refuse(module.par("rawPublicKeys"), "must be false with a certificateChain or a certificateSize");
+    if (tls.rawPublicKeys)
+        tls.credential = protocol::asRawKey(tls.credential);
+}
+
 // The other carrier's features would be ignored, and the results would pass for theirs.
 void refuseForeignParameters(const cComponent& module, bool overSctp)
 {
@@ -46,7 +67,7 @@ void refuseForeignParameters(const cComponent& module, bool overSctp)
     };
     const auto isNever = [&](const char *name) { return std::isinf(module.par(name).doubleValue()); };
     if (overSctp) {
-        for (const char *name : {"mobility", "pathMtuDiscovery", "reconnect"})
+        for (const char *name : {"mobility", "connectionIds", "pathMtuDiscovery", "reconnect"})
             require(name, !module.par(name).boolValue(), "false");
         require("heartbeatInterval", isNever("heartbeatInterval"), "inf");
         require("mtu", module.par("mtu").intValue() == -1, "-1B");
@@ -68,8 +89,7 @@ DtlsParameters::DtlsParameters(const cComponent& module, bool overSctp)
       reconnects(module.par("reconnect")), cookies(module.par("cookies")),
       maxSessions(intInRange(module.par("maxSessions"), 1))
 {
-    if (tls.settings.suite->isTls13())
-        refuse(module.par("suite"), "must be a suite of TLS 1.2: there is no DTLS 1.3");
+    readVersion(module, overSctp, tls.settings);
     refuseForeignParameters(module, overSctp);
     doubleInRange(module.par("renegotiationPeriod"), 1e-3);
     if (overSctp)
@@ -90,13 +110,22 @@ DtlsParameters::DtlsParameters(const cComponent& module, bool overSctp)
                       static_cast<int>(intInRange(module.par("maxRetransmissions"), 0))};
     endpoint.heartbeat = readHeartbeat(module);
     endpoint.mobility = module.par("mobility");
-    if (module.par("actsAsSocat").boolValue() && !overSctp) {
+    endpoint.sequenceNumberBytes = static_cast<int>(intInRange(module.par("sequenceNumberSize"), 1, 2));
+    endpoint.checksPaths = module.par("returnRoutabilityCheck");
+    if (module.par("connectionIds")) {
+        if (endpoint.mobility)
+            refuse(module.par("mobility"), "must be false with connectionIds: they are two ways to the same end");
+        endpoint.connectionIdBytes = static_cast<int>(intInRange(module.par("connectionIdSize"), 1, 20));
+        connectionIds = int64_t{1} << 8 * std::min(endpoint.connectionIdBytes, 4);
+        maxSessions = std::min(maxSessions, connectionIds);
+    }
+    if (module.par("actsAsSocat").boolValue() && !overSctp && !tls.settings.suite->isTls13()) {
         // socat gives OpenSSL no way to ask for the MTU, and exits on any error of its connected socket.
         constexpr int OPENSSL_LEAST_DATAGRAM = 256;
         endpoint.flightMtu = dtls::IP_AND_UDP_BYTES + OPENSSL_LEAST_DATAGRAM;
         endsOnTooBig = !endpoint.heartbeat.discoversPathMtu && !endpoint.mobility;
     }
-    endpoint.replayWindow = static_cast<int>(intInRange(module.par("replayWindow"), 32, dtls::ReplayWindow::MAX_SIZE));
+    endpoint.replayWindow = static_cast<int>(intInRange(module.par("replayWindow"), 32, 1024));
     endpoint.acceptedEpochs = static_cast<int>(intInRange(module.par("acceptedEpochs"), 1, 2));
 
     if (const int64_t wanted = module.par("mtu").intValue(); wanted != -1 && wanted < leastMtu(endpoint))

@@ -20,6 +20,8 @@ struct DtlsParameters {
     bool endsOnTooBig = false;
     bool cookies;
     int64_t maxSessions;
+    /// How many there are.
+    int64_t connectionIds = int64_t{1} << 32;
 };
 
 } // namespace tunnelsim

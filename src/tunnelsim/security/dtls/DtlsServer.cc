@@ -15,7 +15,7 @@ const simsignal_t REFUSED_HELLO_SIGNAL = cComponent::registerSignal("refusedHell
 
 DtlsServer::DtlsServer(Dtls& module, ITransport::Acceptor acceptor)
     : module(module), acceptor(std::move(acceptor)), socket(module.carrier().openSocket(true, *this)),
-      table(module.parameters().maxSessions, module.parameters().cookies, randomBits(module))
+      table(module.parameters().maxSessions, module.parameters().cookies, randomBits(module), module.parameters().tls.settings)
 {
 }
 
@@ -49,7 +49,7 @@ DtlsServer::Session& DtlsServer::add(const dtls::Record& hello, dtls::Address so
 {
     uint32_t connectionId = 0;
     do
-        connectionId = static_cast<uint32_t>(randomBits(module));
+        connectionId = static_cast<uint32_t>(randomBits(module) % module.parameters().connectionIds);
     while (!table.isFree(connectionId));
     const uint64_t number = table.add(hello, source, connectionId);
     module.emit(SESSIONS_SIGNAL, static_cast<intval_t>(table.size()));

@@ -33,15 +33,17 @@ class DtlsWork {
             return;
         if (record.epoch > 0)
             work.compute(protection, record.plaintextBytes);
-        const bool hasTerms = record.fragment.fields && record.fragment.fields->terms.suite != nullptr;
-        if (hasTerms && paidFor.emplace(record.epoch, record.content, sender).second)
-            work.compute(publicKey(record.content, sender, record.fragment.fields->terms));
+        record.forEachFragment([&](const protocol::dtls::Fragment& fragment) {
+            const protocol::HandshakeTerms& terms = fragment.fields->terms;
+            if (terms.suite != nullptr && paidFor.emplace(record.epoch, fragment.content, sender, terms.group.number).second)
+                work.compute(publicKey(fragment.content, sender, terms));
+        });
     }
 
     Work work;
     protocol::Role role = protocol::Role::Client;
     Algorithms protection;
-    std::set<std::tuple<int, protocol::Content, protocol::Role>> paidFor;
+    std::set<std::tuple<int, protocol::Content, protocol::Role, int>> paidFor;
 };
 
 } // namespace tunnelsim

@@ -20,7 +20,8 @@ import tunnelsim.contract.ISecurity;
 //
 // <b>Standards.</b> The transport layer (RFC 4253), public-key authentication (RFC 4252) and
 // the connection protocol (RFC 4254). Free texts and lists are sized as OpenSSH 9.2's, and
-// windows are adjusted by its rule.
+// windows are adjusted by its rule. The hybrid with ML-KEM is that of OpenSSH 10. ML-KEM alone and ML-DSA are only
+// proposed for SSH, so their messages have the sizes of FIPS 203 and 204 in the usual encoding.
 //
 // <b>Deviations.</b> Each side has one algorithm of each kind; if they differ the run stops with an
 // error. There is no compression, shell or keep-alive message. A channel's priority, weight and
@@ -34,8 +35,8 @@ simple Ssh extends SimpleModule like ISecurity
         @class(Ssh);
         string cipher = default("chacha20-poly1305@openssh.com"); // OpenSSH's name, or "none"
         string mac = default("umac-64-etm@openssh.com"); // unless the cipher has its own
-        string keyExchange = default("sntrup761x25519-sha512@openssh.com");
-        string hostKey = default("ed25519"); // or ecdsa-256, rsa-2048, rsa-3072, rsa-4096
+        string keyExchange = default("sntrup761x25519-sha512@openssh.com"); // or curve25519-sha256, mlkem768x25519-sha256, mlkem768-sha256 and others
+        string hostKey = default("ed25519"); // or ecdsa-256, rsa-2048, rsa-3072, rsa-4096, ml-dsa-44, ml-dsa-65, ml-dsa-87
         string userKey = default("ed25519");
         int rekeyBytes @unit(B) = default(-1B); // new keys after this much in either direction; -1B is OpenSSH's 1 GiB, or 64 GiB with AES
         double rekeyInterval @unit(s) = default(inf s); // or after this long

@@ -55,7 +55,7 @@ class Eavesdropper : public Ipv4Hook {
 
   private:
     // A record that segments have cut is opened with its last byte.
-    void open(const ChunkPtr& data, const protocol::Suites& around)
+    void open(const ChunkPtr& data, const protocol::Choices& around)
     {
         forEachElement(data, 0, lengthOf(data), [&](const ChunkPtr& element) {
             const auto [whole, offset] = originOf(element);
@@ -66,18 +66,20 @@ class Eavesdropper : public Ipv4Hook {
             else if (const auto *envelope = dynamic_cast<const Envelope *>(whole))
                 open(envelope->contents(), around);
             else if (const auto *record = dynamic_cast<const TlsRecord *>(whole); record && record->getPlaintext()) {
-                protocol::Suites deeper = around;
-                for (const protocol::CipherSuite *suite : record->record.terms->suites())
-                    deeper.push_back(suite);
+                protocol::Choices deeper = around;
+                const protocol::HandshakeTerms& terms = *record->record.terms;
+                for (const protocol::CipherSuite *suite : terms.suites())
+                    deeper.push_back({suite, terms.group, terms.server});
                 open(record->getPlaintext(), deeper);
             }
         });
     }
 
-    void count(int64_t bytes, const protocol::Suites& around)
+    void count(int64_t bytes, const protocol::Choices& around)
     {
-        const bool readable =
-            std::all_of(around.begin(), around.end(), [&](const auto *suite) { return isBroken(*suite); });
+        const auto hasFault = [&](std::string_view name) { return openFaults[std::string(name)] > 0; };
+        const bool readable = std::all_of(around.begin(), around.end(),
+                                          [&](const auto& choice) { return protocol::isBroken(choice, hasFault); });
         aroundLastPayload = around;
         bytesSeen += bytes;
         bytesRead += readable ? bytes : 0;
@@ -85,16 +87,9 @@ class Eavesdropper : public Ipv4Hook {
         emit(EXPOSED_SIGNAL, readable ? bytes : 0);
     }
 
-    bool isBroken(const protocol::CipherSuite& suite)
-    {
-        const std::vector<std::string_view> mechanisms = protocol::mechanismsOf(suite);
-        return std::any_of(mechanisms.begin(), mechanisms.end(),
-                           [&](std::string_view name) { return openFaults[std::string(name)] > 0; });
-    }
-
     Schedule schedule{*this};
     std::map<std::string, int> openFaults{{"NULL", 1}};
-    protocol::Suites aroundLastPayload;
+    protocol::Choices aroundLastPayload;
     int64_t bytesSeen = 0;
     int64_t bytesRead = 0;
 };

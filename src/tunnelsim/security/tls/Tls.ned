@@ -9,11 +9,12 @@ import tunnelsim.contract.ISecurity;
 //
 // <b>Standards.</b> TLS 1.2 (RFC 5246) with tickets (RFC 5077) and encrypt-then-MAC (RFC 7366),
 // and TLS 1.3 (RFC 8446). The suite decides the version. Hellos and tickets are sized as
-// OpenSSL 3.0's.
+// OpenSSL 3.0's, or as 3.5's where ML-KEM (FIPS 203) or ML-DSA (FIPS 204) is in use. A server that lacks the group of
+// the client's share asks for another with a HelloRetryRequest.
 //
-// <b>Deviations.</b> Each side has one suite and one group; if they differ the run stops
-// with an error. A certificate has no chain, so give the chain's total as its size. There is no
-// renegotiation, key update, HelloRetryRequest, early data or resumption by session ID.
+// <b>Deviations.</b> Each side has one suite; if the suites differ, or no group is shared, the run stops with an
+// error. A client sends one share. There is no renegotiation, key update, early data, compression of certificates or
+// resumption by session ID.
 //
 simple Tls extends TlsBase like ISecurity
 {

@@ -13,6 +13,8 @@ class VtTls : public Tls {
         const auto k = static_cast<int>(intInRange(par("k"), 1, 16));
         const protocol::Suites suites = readSuites(k);
         const std::vector<protocol::Credential> keys = readKeys(suites, k);
+        if (!par("certificateChain").stdstringValue().empty())
+            refuse(par("certificateChain"), "must be empty: vtTLS sends one certificate for each suite in its place");
         protocol::TlsSettings settings;
         settings.k = k;
         settings.credential = keys.front();

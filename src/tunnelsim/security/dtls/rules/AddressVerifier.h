@@ -24,21 +24,18 @@ class AddressVerifier {
             echoed.number != challenge(echoed.sentAt, *echoed.address).number)
             return false;
         latest = echoed.sentAt;
-        latestResponse = positionOf(response);
+        latestResponse = response.number();
         return true;
     }
 
     /// A record that left before the last verification, over a slow path that still works, must not lure the session
     /// back there.
-    bool isStraggler(const Record& record) const { return positionOf(record) < latestResponse; }
+    bool isStraggler(const Record& record) const { return record.number() < latestResponse; }
 
   private:
-    using Position = std::pair<int, uint64_t>;
-    static Position positionOf(const Record& record) { return {record.epoch, record.sequenceNumber}; }
-
     uint64_t secret;
     Time latest{};
-    Position latestResponse{};
+    RecordNumber latestResponse{};
 };
 
 } // namespace tunnelsim::protocol::dtls

@@ -1,6 +1,7 @@
 #include "tunnelsim/security/dtls/rules/DtlsEndpoint.h"
 
-#include "tunnelsim/security/tls/rules/RecordSize.h"
+#include "tunnelsim/security/dtls/rules/Handshake12.h"
+#include "tunnelsim/security/dtls/rules/Handshake13.h"
 
 #include <stdexcept>
 
@@ -17,15 +18,23 @@ int leastMtu(const Settings& settings)
 {
     constexpr int HELLO_UP_TO_COOKIE = FRAGMENT_HEADER_BYTES + 2 + 32 + 1 + 32 + 1 + COOKIE_BYTES;
     const int heartbeat = Heartbeat{{0, Address{}, {}}, 0}.leastBytes();
+    const int identifier = std::max(CONNECTION_ID_BYTES, settings.connectionIdBytes + 1);
+    HandshakeFields retry;
+    retry.terms = initialTerms(Role::Server, settings.tls, 0);
+    retry.terms.retried = true;
+    retry.cookie = 0;
+    const int firstMessage = settings.tls.suite->isTls13()
+                                 ? FRAGMENT_HEADER_BYTES + bodyBytes(Content::HelloRetryRequest, Role::Server, retry)
+                                 : HELLO_UP_TO_COOKIE;
     return IP_AND_UDP_BYTES + DTLS_HEADER_BYTES +
-           std::max({HELLO_UP_TO_COOKIE, CONNECTION_ID_BYTES + ciphertextBytes(*settings.tls.suite, true, heartbeat),
-                     CONNECTION_ID_BYTES + ciphertextBytes(*settings.tls.suite, false, heartbeat)});
+           std::max({firstMessage, identifier + ciphertextBytes(*settings.tls.suite, true, heartbeat),
+                     identifier + ciphertextBytes(*settings.tls.suite, false, heartbeat)});
 }
 
 Endpoint::Endpoint(Role role, const Settings& settings, const Start& start, Time now)
     : role(role), settings(settings), start(start), peerAddress(start.peer), mtu(start.localMtu),
-      ticket(start.ticketBytes), records(settings.reliable ? 0 : settings.replayWindow), heartbeats(settings),
-      verifier(start.secret)
+      ticket(start.ticketBytes), records(settings.reliable ? 0 : settings.replayWindow, settings.sequenceNumberBytes), heartbeats(settings),
+      verifier(start.secret), pathCheck(start.secret)
 {
     beginHandshake(now);
     update(now);
@@ -34,16 +43,24 @@ Endpoint::Endpoint(Role role, const Settings& settings, const Start& start, Time
 void Endpoint::beginHandshake(Time now)
 {
     HandshakeFields own;
+    ticket = handshake ? ticketBytes() : ticket;
     // A renegotiation is there to bring new secrets, so as a rule it is a full handshake.
     const bool mayResume = !established || (settings.reliable && settings.reliable->abbreviates);
     own.terms = initialTerms(role, settings.tls, mayResume ? ticket : 0);
     own.acceptedEpochs = settings.reliable ? settings.acceptedEpochs : 0;
     own.random = digest({start.secret, static_cast<uint64_t>(records.writeEpoch)});
     own.heartbeat = settings.heartbeat.mode;
-    if (settings.mobility)
+    if (settings.mobility || settings.connectionIdBytes > 0)
         own.connectionId = start.connectionId;
+    own.connectionIdBytes = settings.connectionIdBytes;
+    own.checksPaths = settings.connectionIdBytes > 0 && settings.checksPaths;
     heartbeats.suspend();
-    previousHandshake = std::exchange(handshake, std::make_unique<Handshake>(role, settings, own, records, now));
+    previousHandshake = std::move(handshake);
+    if (isVersion13())
+        handshake = std::make_unique<Handshake13>(role, settings, own, records, now);
+    else
+        handshake = std::make_unique<Handshake12>(role, settings, own, records, now);
+    handshake->start(now);
 }
 
 // From the network
@@ -77,19 +94,16 @@ void Endpoint::process(Time now, const Record& record, Address source)
         peerClosed = true;
     else if (record.isHeartbeat())
         onHeartbeat(now, record);
+    else if (record.content == Content::PathChallenge || record.content == Content::PathResponse)
+        onPathMessage(now, record, source);
     else
         data.push_back(record.data);
-
-    // Any valid record tells of a move. A response is left out, or a forged source could keep an exchange going.
-    const bool tellsOfMove = isProtected && source != peerAddress && record.content != Content::HeartbeatResponse &&
-                             !verifier.isStraggler(record);
-    if (tellsOfMove && isMobile() && mayRequest() && !closed && failureReason.empty())
-        sendHeartbeat(now, Content::HeartbeatRequest, verifier.challenge(now, source), source);
+    if (isProtected && isMobile() && !closed && failureReason.empty())
+        followMove(now, record, source);
 }
 
 bool Endpoint::isValid(const Record& record, Address source)
 {
-    // The new keys are not to be trusted before the Finished, and only the Finished can be read under them.
     const bool isAhead = isInHandshake() && handshake->isAhead(record);
     switch (isAhead ? RecordLayer::Verdict::NextEpoch : records.accept(record)) {
     case RecordLayer::Verdict::Valid: return true;
@@ -126,9 +140,12 @@ void Endpoint::onHandshakeRecord(Time now, const Record& record)
         previousHandshake->receive(now, record);
     else if (handshake->owns(record)) {
         const bool wasInHandshake = isInHandshake();
+        const int epochBefore = records.writeEpoch;
         handshake->receive(now, record);
         if (wasInHandshake && !isInHandshake())
             onHandshakeComplete(now);
+        else if (!wasInHandshake && records.writeEpoch != epochBefore)
+            events.push_back({Kind::KeysUpdated});
     }
     if (cannotAgree()) {
         sendAlert(Content::FatalAlert);
@@ -138,13 +155,10 @@ void Endpoint::onHandshakeRecord(Time now, const Record& record)
 
 void Endpoint::onHandshakeComplete(Time now)
 {
-    sendFlight(*handshake); // before anything that follows it
+    sendFlight(now, *handshake); // before anything that follows it
     established = true;
     handshakesDone++;
     previousHandshake.reset();
-    records.oldestReadEpoch = std::max(1, records.readEpoch + 1 - settings.acceptedEpochs);
-    if (handshake->issuedTicketBytes() > 0)
-        ticket = handshake->issuedTicketBytes();
     if (mayRequest())
         heartbeats.resume(now, IP_AND_UDP_BYTES + records.wireBytes(Heartbeat{}.leastBytes(), records.writeEpoch));
     events.push_back({Kind::HandshakeDone, now - handshake->startedAt, handshake->terms().resumed ? 1 : 0});
@@ -156,7 +170,7 @@ void Endpoint::onHeartbeat(Time now, const Record& record)
     const bool isRequest = record.content == Content::HeartbeatRequest;
     if (Heartbeat::HEADER_BYTES + record.heartbeat.statedPayloadBytes + Heartbeat::MIN_PADDING > record.plaintextBytes)
         events.push_back({Kind::OverlongHeartbeat});
-    else if (isInHandshake() || record.epoch != records.readEpoch || closed)
+    else if (isInHandshake() || (record.epoch != records.readEpoch && !isVersion13()) || closed)
         return;
     else if (handshake->peer().heartbeat == HeartbeatMode::Off ||
              (isRequest && settings.heartbeat.mode != HeartbeatMode::Allowed))
@@ -168,11 +182,8 @@ void Endpoint::onHeartbeat(Time now, const Record& record)
     }
     else if (!payload.address)
         heartbeats.onResponse(now, payload.number, start.localMtu);
-    else if (verifier.verifies(record) && *payload.address != peerAddress) {
-        peerAddress = *payload.address;
-        heartbeats.onPathChanged();
-        events.push_back({Kind::AddressVerified, now - payload.sentAt});
-    }
+    else if (verifier.verifies(record) && *payload.address != peerAddress)
+        moveTo(*payload.address, now - payload.sentAt);
 }
 
 void Endpoint::onUnreachable(Time now)
@@ -241,9 +252,13 @@ void Endpoint::renegotiate(Time now)
 {
     if (isInHandshake() || closed || !failureReason.empty())
         return;
-    beginHandshake(now);
-    if (role == Role::Server)
-        handshake->requestHello(now);
+    if (isVersion13())
+        handshake->updateKeys(now);
+    else {
+        beginHandshake(now);
+        if (role == Role::Server)
+            handshake->requestHello(now);
+    }
     update(now);
 }
 
@@ -266,8 +281,8 @@ void Endpoint::update(Time now)
     if (closed || !failureReason.empty())
         return;
     if (previousHandshake)
-        sendFlight(*previousHandshake);
-    sendFlight(*handshake);
+        sendFlight(now, *previousHandshake);
+    sendFlight(now, *handshake);
     const std::optional<HeartbeatSender::Request> request = heartbeats.poll(now);
     if (const std::optional<HeartbeatSender::Discovery> found = heartbeats.takeDiscovery()) {
         mtu = found->mtu;
@@ -281,13 +296,17 @@ void Endpoint::update(Time now)
     }
 }
 
-void Endpoint::sendFlight(Handshake& from)
+void Endpoint::sendFlight(Time now, Handshake& from)
 {
     // RFC 6347, section 4.1.1.1: silence may mean that the datagrams are too large for the path.
     const bool backsOff = settings.heartbeat.discoversPathMtu && from.transmissions() >= 2;
     const int size = std::max(backsOff ? std::min(mtu, SAFE_MTU) : mtu, leastMtu(settings));
-    std::vector<Datagram> flight = from.takeDatagrams(std::min(size, settings.flightMtu) - IP_AND_UDP_BYTES);
-    if (!flight.empty() && from.transmissions() > 1)
+    const int datagramBytes = std::min(size, settings.flightMtu) - IP_AND_UDP_BYTES;
+    if (std::optional<Record> ack = from.takeAck(datagramBytes))
+        write(std::move(*ack), peerAddress);
+    const int sentBefore = from.transmissions();
+    std::vector<Datagram> flight = from.takeDatagrams(now, datagramBytes);
+    if (from.transmissions() > std::max(sentBefore, 1))
         events.push_back({Kind::FlightRepeated});
     for (Datagram& datagram : flight) {
         datagram.to = peerAddress;

@@ -3,6 +3,7 @@
 #include "tunnelsim/security/dtls/rules/AddressVerifier.h"
 #include "tunnelsim/security/dtls/rules/DtlsHandshake.h"
 #include "tunnelsim/security/dtls/rules/HeartbeatSender.h"
+#include "tunnelsim/security/dtls/rules/PathCheck.h"
 
 namespace tunnelsim::protocol::dtls {
 
@@ -10,6 +11,7 @@ namespace tunnelsim::protocol::dtls {
 struct Event {
     enum class Kind {
         HandshakeDone, ///< with its duration; `value` is 1 if it was resumed
+        KeysUpdated,   ///< those that this end sends with
         FlightRepeated,
         PathMtuFound,    ///< `value`, after `probes` and `duration`
         AddressVerified, ///< with the request's round trip
@@ -31,7 +33,7 @@ struct Event {
 /// The least MTU that holds every record that cannot be cut: a heartbeat, and a ClientHello as far as its cookie.
 int leastMtu(const Settings& settings);
 
-/// One end of a DTLS 1.2 session. After each call the owner takes what has come of it, and calls onTime() at
+/// One end of a DTLS session. After each call the owner takes what has come of it, and calls onTime() at
 /// deadline().
 class Endpoint {
   public:
@@ -70,7 +72,7 @@ class Endpoint {
 
     /// Up to 2^14 bytes, while it is open.
     void send(Time now, int bytes, std::any payload);
-    /// Does nothing during a handshake.
+    /// In version 1.3 it updates the keys instead. It does nothing during a handshake.
     void renegotiate(Time now);
     /// Sends close-notify, or a fatal alert. Neither is ever repeated.
     void close();
@@ -105,7 +107,7 @@ class Endpoint {
     /// The most data whose record fits the path's MTU.
     int packetBytes() const { return plaintextThatFits(mtu - IP_AND_UDP_BYTES); }
     int plaintextThatFits(int recordBytes) const { return records.plaintextThatFits(recordBytes, records.writeEpoch); }
-    int ticketBytes() const { return ticket; }
+    int ticketBytes() const { return handshake->issuedTicketBytes() > 0 ? handshake->issuedTicketBytes() : ticket; }
 
   private:
     struct Arrival {
@@ -120,11 +122,16 @@ class Endpoint {
     void onHandshakeRecord(Time now, const Record& record);
     void onHandshakeComplete(Time now);
     void onHeartbeat(Time now, const Record& record);
-    void sendFlight(Handshake& from);
+    void onPathMessage(Time now, const Record& record, Address source);
+    void followMove(Time now, const Record& record, Address source);
+    void moveTo(Address address, Duration verification);
+    void sendPathMessage(Content type, uint64_t cookie, Address to);
+    void sendFlight(Time now, Handshake& from);
     void sendHeartbeat(Time now, Content type, const HeartbeatPayload& payload, Address to, int probedMtu = 0);
     void sendAlert(Content alert);
     void write(Record record, Address to, bool isProbe = false);
     void update(Time now);
+    bool isVersion13() const { return settings.tls.suite->isTls13(); }
     bool mayRequest() const { return !isInHandshake() && handshake->peer().heartbeat == HeartbeatMode::Allowed; }
 
     Role role;
@@ -142,6 +149,7 @@ class Endpoint {
     std::vector<Arrival> early;
     HeartbeatSender heartbeats;
     AddressVerifier verifier;
+    PathCheck pathCheck;
 
     int handshakesDone = 0;
     bool established = false;

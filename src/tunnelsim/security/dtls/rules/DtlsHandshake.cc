@@ -1,46 +1,27 @@
 #include "tunnelsim/security/dtls/rules/DtlsHandshake.h"
 
-#include <utility>
-
 namespace tunnelsim::protocol::dtls {
 
 Handshake::Handshake(Role role, const Settings& settings, const HandshakeFields& own, RecordLayer& records, Time now)
-    : startedAt(now), role(role), records(records), epoch(records.writeEpoch), own(own),
-      flights(handshakeFlights(own.terms)), timer(settings.timer)
+    : startedAt(now), role(role), records(records), own(own), timer(settings.timer)
+{
+    this->own.sender = role;
+    planFlights();
+}
+
+void Handshake::start(Time now)
 {
     timer.start(now); // a server's too, or half of a ClientHello would hold a session for ever
     advance(now);
 }
 
-void Handshake::requestHello(Time now)
+// In version 1.3, a retry comes before these flights and a ticket after them.
+void Handshake::planFlights()
 {
-    sendFlight(now, {Content::HelloRequest});
-}
-
-void Handshake::receive(Time now, const Record& record)
-{
-    const Fragment& fragment = record.fragment;
-    if (record.content == Content::HelloVerifyRequest)
-        onCookie(now, fragment);
-    else if (record.content == answered) {
-        // The peer repeats its flight, so it lacks ours. Only its last fragment counts, or each would bring a copy.
-        flightIsDue = flightIsDue || fragment.offset + fragment.bytes == fragment.messageBytes;
-    }
-    else if (!complete) {
-        if (record.content == Content::ClientHello && epoch == 0)
-            messagesSent = std::max(messagesSent, fragment.messageSequence); // a HelloVerifyRequest went before
-        received.add(record);
-        advance(now);
-    }
-}
-
-void Handshake::onCookie(Time now, const Fragment& request)
-{
-    const bool awaitsServerHello = role == Role::Client && flightIndex == 1 && messageIndex == 0;
-    if (awaitsServerHello && own.cookie != request.fields->cookie) {
-        own.cookie = request.fields->cookie;
-        sendFlight(now, {Content::ClientHello});
-    }
+    HandshakeTerms planned = own.terms;
+    if (planned.suite->isTls13())
+        planned.retried = planned.sessionTickets = false;
+    flights = handshakeFlights(planned);
 }
 
 void Handshake::advance(Time now)
@@ -50,9 +31,9 @@ void Handshake::advance(Time now)
             sendFlight(now, flights[flightIndex++].messages);
             continue;
         }
-        const Content expected = flights[flightIndex].messages[messageIndex];
+        const Content expected = awaited();
         const std::shared_ptr<const HandshakeFields> fields = received.complete(expected);
-        if (!fields || !onMessage(expected, *fields))
+        if (!fields || !takeTerms(expected, *fields) || !onMessage(now, expected, *fields))
             return;
         if (++messageIndex == flights[flightIndex].messages.size()) {
             messageIndex = 0;
@@ -60,36 +41,23 @@ void Handshake::advance(Time now)
         }
     }
     complete = true;
-    timer.stop();
+    onComplete(now);
 }
 
-bool Handshake::onMessage(Content content, const HandshakeFields& fields)
+bool Handshake::takeTerms(Content content, const HandshakeFields& fields)
 {
     if (content == Content::ClientHello)
         mismatch = fields.acceptedEpochs == own.acceptedEpochs ? answerOffer(own.terms, fields.terms)
                                                                : "the two ends differ in acceptedEpochs";
-    else if (content == Content::ServerHello) {
-        const Credential credential = own.terms.client;
-        own.terms = fields.terms;
-        own.terms.client = credential;
-    }
+    else if (content == Content::ServerHello)
+        acceptAnswer(own.terms, fields.terms);
     else if (content == Content::Certificate && role == Role::Server)
         own.terms.client = fields.terms.client;
     else if (content == Content::NewSessionTicket)
         ticket = ticketBytes(fields.terms);
-    else if (content == Content::ChangeCipherSpec)
-        records.readEpoch = epoch + 1;
-    if (!mismatch.empty())
-        return false;
-
-    if (content == Content::ClientHello || content == Content::ServerHello)
+    if (mismatch.empty() && (content == Content::ClientHello || content == Content::ServerHello))
         onHello(fields);
-    keysAreKnown = keysAreKnown || own.terms.resumed || content == Content::ServerHelloDone ||
-                   content == Content::ClientKeyExchange;
-    // The header gains the identifier when the sending side changes after the hellos (Seggelmann, section 7.4.2).
-    if (content != Content::ClientHello)
-        records.peerConnectionId = peerHello.connectionId;
-    return true;
+    return mismatch.empty();
 }
 
 void Handshake::onHello(const HandshakeFields& hello)
@@ -97,42 +65,29 @@ void Handshake::onHello(const HandshakeFields& hello)
     peerHello = hello;
     if (own.heartbeat == HeartbeatMode::Off || hello.heartbeat == HeartbeatMode::Off)
         own.heartbeat = peerHello.heartbeat = HeartbeatMode::Off;
-    if (!own.connectionId || !hello.connectionId)
+    if (!own.connectionId || !hello.connectionId || (own.connectionIdBytes == 0) != (hello.connectionIdBytes == 0)) {
         own.connectionId = peerHello.connectionId = std::nullopt;
-    flights = handshakeFlights(own.terms);
-    records.addEpoch(epoch + 1, own.terms, digest({own.random ^ hello.random}));
-}
-
-void Handshake::sendFlight(Time now, const std::vector<Content>& contents)
-{
-    own.sender = role;
-    const auto fields = std::make_shared<const HandshakeFields>(own);
-    flight.clear();
-    for (const Content content : contents) {
-        const bool switches = content == Content::ChangeCipherSpec;
-        flight.push_back(
-            {content, records.writeEpoch, switches ? 0 : messagesSent++, fields, bodyBytes(content, role, *fields)});
-        records.writeEpoch += switches ? 1 : 0;
+        own.connectionIdBytes = peerHello.connectionIdBytes = 0;
     }
-    flightIsDue = true;
-    timesSent = 0;
-    timer.start(now);
+    own.checksPaths = peerHello.checksPaths = own.connectionId && own.checksPaths && hello.checksPaths;
+    planFlights();
 }
 
-void Handshake::onTime(Time now)
+Message Handshake::makeMessage(Content content, int epoch, const std::shared_ptr<const HandshakeFields>& fields)
 {
-    if (now < timer.deadline())
-        return;
-    flightIsDue = timer.backOff(now);
-    timedOut = !flightIsDue;
+    return {content, epoch, content == Content::ChangeCipherSpec ? 0 : messagesSent++, fields,
+            bodyBytes(content, role, *fields)};
 }
 
-std::vector<Datagram> Handshake::takeDatagrams(int datagramBytes)
+void Handshake::addEpoch(int epoch)
 {
-    if (!std::exchange(flightIsDue, false) || flight.empty())
-        return {};
-    timesSent++;
-    return packFlight(flight, datagramBytes, records);
+    records.addEpoch(epoch, own.terms, digest({own.random ^ peerHello.random}));
+}
+
+void Handshake::usePeerConnectionId()
+{
+    records.peerConnectionId = peerHello.connectionId;
+    records.peerConnectionIdBytes = peerHello.connectionIdBytes;
 }
 
 } // namespace tunnelsim::protocol::dtls

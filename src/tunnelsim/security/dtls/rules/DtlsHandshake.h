@@ -6,32 +6,37 @@
 
 namespace tunnelsim::protocol::dtls {
 
-/// One side of one handshake: it begins in an epoch and ends in the next (RFC 6347, section 4.2.4).
+/// One side of one handshake: its walk through the flights, and what the two sides agree on. Each version adds its own
+/// epochs, and its way of repairing a loss.
 class Handshake {
   public:
-    /// `own` has this side's random, extensions and ticket. A client's first flight is due at once.
-    Handshake(Role role, const Settings& settings, const HandshakeFields& own, RecordLayer& records, Time now);
+    virtual ~Handshake() = default;
 
-    /// A server asks for a ClientHello.
-    void requestHello(Time now);
-    void receive(Time now, const Record& record);
-    void onTime(Time now);
+    /// A client's first flight is due at once.
+    void start(Time now);
+    virtual void receive(Time now, const Record& record) = 0;
+    virtual void onTime(Time now) = 0;
     /// Sends the flight again, unless it has been answered.
-    void repeat() { flightIsDue = !complete; }
+    virtual void repeat() = 0;
+    /// A server asks for a ClientHello, which only version 1.2 can.
+    virtual void requestHello(Time /*now*/) {}
+    /// Both ends take new keys without a handshake, which only version 1.3 can.
+    virtual void updateKeys(Time /*now*/) {}
 
-    /// The flight, if it is to be sent now.
-    std::vector<Datagram> takeDatagrams(int datagramBytes);
-    Time deadline() const { return timer.deadline(); }
+    /// What is to be sent of the flight now.
+    virtual std::vector<Datagram> takeDatagrams(Time now, int datagramBytes) = 0;
+    virtual std::optional<Record> takeAck(int /*datagramBytes*/) { return std::nullopt; }
+    virtual Time deadline() const { return timer.deadline(); }
 
-    bool owns(const Record& record) const { return record.epoch - (record.content == Content::Finished) == epoch; }
+    virtual bool owns(const Record& record) const = 0;
+    /// Whether the record cannot be read until the handshake has come further.
+    virtual bool isAhead(const Record& record) const = 0;
     bool isComplete() const { return complete; }
     /// While it is not complete.
     Content awaited() const { return flights[flightIndex].messages[messageIndex]; }
     /// Whether this side has computed the new keys.
     bool hasKeys() const { return keysAreKnown; }
-    /// Whether the record can only be for after this handshake.
-    bool isAhead(const Record& record) const { return record.epoch == epoch + 1 && !owns(record); }
-    /// Of the current flight.
+    /// Of the current flight. Further parts of a long one do not count.
     int transmissions() const { return timesSent; }
     bool hasTimedOut() const { return timedOut; }
     /// Why the two sides cannot agree; empty if they can.
@@ -43,16 +48,24 @@ class Handshake {
     int issuedTicketBytes() const { return ticket; }
     const Time startedAt;
 
-  private:
-    void onCookie(Time now, const Fragment& request);
+  protected:
+    /// `own` has this side's random, extensions and ticket.
+    Handshake(Role role, const Settings& settings, const HandshakeFields& own, RecordLayer& records, Time now);
+
+    virtual void sendFlight(Time now, const std::vector<Content>& contents) = 0;
+    /// A whole message of the peer's, whose terms have been taken over. Returns false if it must come again.
+    virtual bool onMessage(Time now, Content content, const HandshakeFields& fields) = 0;
+    virtual void onComplete(Time now) = 0;
+
+    /// Goes as far as the messages in `received` allow.
     void advance(Time now);
-    bool onMessage(Content content, const HandshakeFields& fields);
-    void onHello(const HandshakeFields& hello);
-    void sendFlight(Time now, const std::vector<Content>& contents);
+    /// Gives it this side's next number.
+    Message makeMessage(Content content, int epoch, const std::shared_ptr<const HandshakeFields>& fields);
+    void addEpoch(int epoch);
+    void usePeerConnectionId();
 
     Role role;
     RecordLayer& records;
-    int epoch;
     HandshakeFields own;
     HandshakeFields peerHello;
     int ticket = 0;
@@ -61,18 +74,23 @@ class Handshake {
     size_t flightIndex = 0;
     size_t messageIndex = 0;
     Reassembly received;
-    /// The last message of the peer's flight that `flight` answers.
+    /// The last message of the peer's flight that this side's answers.
     std::optional<Content> answered;
 
-    std::vector<Message> flight;
     int messagesSent = 0;
     bool flightIsDue = false;
     int timesSent = 0;
     RetransmitTimer timer;
 
     bool keysAreKnown = false;
-    bool complete = false;
     bool timedOut = false;
+
+  private:
+    bool takeTerms(Content content, const HandshakeFields& fields);
+    void onHello(const HandshakeFields& hello);
+    void planFlights();
+
+    bool complete = false;
     std::string mismatch;
 };
 

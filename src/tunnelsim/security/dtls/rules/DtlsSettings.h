@@ -38,6 +38,12 @@ struct Settings {
     TimerSettings timer;
     HeartbeatSettings heartbeat;
     bool mobility = false;
+    /// Of the connection ID that this end asks for (RFC 9146); 0 for none.
+    int connectionIdBytes = 0;
+    /// Without the check, a session follows any newer record to its source.
+    bool checksPaths = true;
+    /// In the short header of version 1.3.
+    int sequenceNumberBytes = 2;
     int replayWindow = 64;
     /// The longest IP packet of a handshake, where that is less than the MTU.
     int flightMtu = std::numeric_limits<int>::max();

@@ -15,8 +15,11 @@ struct Message {
     int bytes;
 };
 
-/// A message's length without its header: TLS's, with the cookie and the extensions of heartbeat and mobility.
+/// A message's length without its header: TLS's, with the cookie and DTLS's own extensions.
 int bodyBytes(Content content, Role sender, const HandshakeFields& fields);
+
+/// In version 1.3 it holds the hash of the first hello, and a MAC.
+int cookieBytes(const HandshakeFields& fields);
 
 /// Fills datagrams of up to `datagramBytes` with the messages, in new records and in fragments where needed.
 std::vector<Datagram> packFlight(const std::vector<Message>& flight, int datagramBytes, RecordLayer& records);
@@ -24,7 +27,7 @@ std::vector<Datagram> packFlight(const std::vector<Message>& flight, int datagra
 /// The peer's messages of one handshake, which arrive in any order, repeated, and cut differently each time.
 class Reassembly {
   public:
-    void add(const Record& record);
+    void add(const Fragment& fragment);
     /// Null until all of the message has arrived.
     std::shared_ptr<const HandshakeFields> complete(Content content) const;
 

@@ -6,7 +6,8 @@
 
 namespace tunnelsim::protocol::dtls {
 
-RecordLayer::RecordLayer(int replayWindow) : replayWindow(replayWindow)
+RecordLayer::RecordLayer(int replayWindow, int sequenceNumberBytes)
+    : replayWindow(replayWindow), sequenceNumberBytes(sequenceNumberBytes)
 {
     epochs.emplace(0, Epoch{nullptr, false, 0, ReplayWindow(replayWindow)});
 }
@@ -14,7 +15,19 @@ RecordLayer::RecordLayer(int replayWindow) : replayWindow(replayWindow)
 void RecordLayer::addEpoch(int epoch, const HandshakeTerms& terms, uint64_t keys)
 {
     epochs.emplace(epoch, Epoch{terms.suite, terms.encryptThenMac, keys, ReplayWindow(replayWindow)});
-    epochs.erase(epoch - 3);
+    epochs.erase(epochs.begin(), epochs.lower_bound(std::min(readEpoch, writeEpoch) - 1));
+}
+
+HeaderFormat RecordLayer::headerOf(const Epoch& epoch) const
+{
+    using Kind = HeaderFormat::Kind;
+    if (peerConnectionId && peerConnectionIdBytes == 0)
+        return {Kind::WithMobilityId, CONNECTION_ID_BYTES};
+    if (epoch.suite == nullptr)
+        return {};
+    if (epoch.suite->isTls13())
+        return {Kind::Unified, peerConnectionIdBytes, sequenceNumberBytes};
+    return {peerConnectionId ? Kind::WithConnectionId : Kind::Full, peerConnectionIdBytes};
 }
 
 Record RecordLayer::protect(Content content, int plaintextBytes, int epoch)
@@ -24,7 +37,9 @@ Record RecordLayer::protect(Content content, int plaintextBytes, int epoch)
     record.content = content;
     record.epoch = epoch;
     record.sequenceNumber = state.sent++;
-    record.connectionId = peerConnectionId;
+    record.header = headerOf(state);
+    if (record.header.identifierBytes > 0)
+        record.connectionId = peerConnectionId;
     record.keys = state.keys;
     record.plaintextBytes = plaintextBytes;
     record.wireBytes = wireBytes(plaintextBytes, epoch);
@@ -34,9 +49,10 @@ Record RecordLayer::protect(Content content, int plaintextBytes, int epoch)
 int RecordLayer::wireBytes(int plaintextBytes, int epoch) const
 {
     const Epoch& state = epochs.at(epoch);
-    return DTLS_HEADER_BYTES + (peerConnectionId ? CONNECTION_ID_BYTES : 0) +
-           (state.suite != nullptr ? ciphertextBytes(*state.suite, state.encryptThenMac, plaintextBytes)
-                                   : plaintextBytes);
+    const HeaderFormat header = headerOf(state);
+    // With a connection ID the true type is inside, as it is in version 1.3.
+    const int inner = plaintextBytes + (header.kind == HeaderFormat::Kind::WithConnectionId ? 1 : 0);
+    return header.bytes() + (state.suite != nullptr ? ciphertextBytes(*state.suite, state.encryptThenMac, inner) : inner);
 }
 
 int RecordLayer::plaintextThatFits(int recordBytes, int epoch) const
@@ -61,7 +77,11 @@ RecordLayer::Verdict RecordLayer::accept(const Record& record)
     Epoch& state = epochs.at(record.epoch);
     if (replayWindow > 0 && !state.received.isFresh(record.sequenceNumber))
         return Verdict::Replayed;
-    if (record.keys != state.keys)
+    // The receiver completes a short number to the one nearest to what it expects. A wrong guess fails the MAC.
+    const bool isMisread = record.header.kind == HeaderFormat::Kind::Unified &&
+                           record.sequenceNumber - state.received.highestSeen() > 1 << (8 * record.header.numberBytes - 1) &&
+                           record.sequenceNumber >= 1 << 8 * record.header.numberBytes;
+    if (record.keys != state.keys || isMisread)
         return Verdict::BadMac;
     if (replayWindow > 0)
         state.received.mark(record.sequenceNumber);

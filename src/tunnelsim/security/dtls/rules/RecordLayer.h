@@ -1,22 +1,22 @@
 #pragma once
 
+#include "tunnelsim/protocol/ReplayWindow.h"
 #include "tunnelsim/security/dtls/rules/DtlsRecord.h"
-#include "tunnelsim/security/dtls/rules/ReplayWindow.h"
 
 #include <algorithm>
 #include <map>
 
 namespace tunnelsim::protocol::dtls {
 
-/// Epochs, sequence numbers and sizes of one session's records (RFC 6347, section 4.1).
+/// Epochs, sequence numbers and sizes of one session's records (RFC 6347, section 4.1; RFC 9147, section 4).
 class RecordLayer {
   public:
     enum class Verdict { Valid, Replayed, BadMac, OldEpoch, NextEpoch };
 
     /// A window of 0 checks for no replay.
-    explicit RecordLayer(int replayWindow);
+    explicit RecordLayer(int replayWindow, int sequenceNumberBytes = 2);
 
-    /// The keys of a new epoch, which neither direction uses yet. The two before it are kept.
+    /// The keys of a new epoch, which neither direction uses yet. The one before the oldest in use is kept.
     void addEpoch(int epoch, const HandshakeTerms& terms, uint64_t keys);
     /// A stateless server goes on from the ClientHello's number, so that it repeats none of its HelloVerifyRequests'.
     void startAt(int64_t sequenceNumber) { epochs.at(0).sent = std::max(epochs.at(0).sent, sequenceNumber); }
@@ -33,6 +33,8 @@ class RecordLayer {
     int readEpoch = 0;
     int oldestReadEpoch = 0;
     std::optional<uint32_t> peerConnectionId;
+    /// As HandshakeFields has it.
+    int peerConnectionIdBytes = 0;
 
   private:
     struct Epoch {
@@ -44,7 +46,10 @@ class RecordLayer {
         int64_t sent = 0;
     };
 
+    HeaderFormat headerOf(const Epoch& epoch) const;
+
     int replayWindow;
+    int sequenceNumberBytes;
     std::map<int, Epoch> epochs;
 };
 

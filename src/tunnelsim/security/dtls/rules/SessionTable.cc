@@ -13,17 +13,25 @@ template <typename Key> std::optional<uint64_t> find(const std::map<Key, uint64_
     return found != sessions.end() ? std::optional(found->second) : std::nullopt;
 }
 
-Record helloVerifyRequest(const Record& hello, uint64_t cookie)
+Record cookieRequest(const Record& hello, uint64_t cookie, const TlsSettings& server)
 {
+    const HandshakeTerms& offer = hello.fragment.fields->terms;
     const auto fields = std::make_shared<HandshakeFields>();
     fields->cookie = cookie;
-    const int bytes = bodyBytes(Content::HelloVerifyRequest, Role::Server, *fields);
+    fields->sender = Role::Server;
     Record reply;
     reply.content = Content::HelloVerifyRequest;
+    if (offer.suite != nullptr && offer.suite->isTls13()) {
+        reply.content = Content::HelloRetryRequest;
+        fields->terms = initialTerms(Role::Server, server, 0);
+        if (!answerOffer(fields->terms, offer).empty()) // The session will tell the client.
+            fields->terms = offer;
+    }
+    const int bytes = bodyBytes(reply.content, Role::Server, *fields);
     reply.sequenceNumber = hello.sequenceNumber;
     reply.plaintextBytes = FRAGMENT_HEADER_BYTES + bytes;
     reply.wireBytes = DTLS_HEADER_BYTES + reply.plaintextBytes;
-    reply.fragment = {hello.fragment.messageSequence, bytes, 0, bytes, fields};
+    reply.fragment = {hello.fragment.messageSequence, bytes, 0, bytes, fields, reply.content};
     return reply;
 }
 
@@ -46,7 +54,7 @@ SessionTable::Route SessionTable::admit(const Record& hello, Address source, std
     // Without a cookie, a forged hello would end the session at its source.
     const uint64_t cookie = digest({secret, source.packed(), hello.fragment.fields->random});
     if ((demandsCookies || atSource) && hello.fragment.fields->cookie != cookie)
-        return {Route::Kind::Cookie, 0, {}, helloVerifyRequest(hello, cookie)};
+        return {Route::Kind::Cookie, 0, {}, cookieRequest(hello, cookie, server)};
     if (atSource || entries.size() < capacity)
         return {Route::Kind::NewSession, 0, atSource, {}};
     if (halfOpen.empty())

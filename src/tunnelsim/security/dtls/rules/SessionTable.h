@@ -18,12 +18,13 @@ class SessionTable {
         uint64_t session = 0;
         /// For NewSession: the session that must end first.
         std::optional<uint64_t> displaced;
-        /// For Cookie: the HelloVerifyRequest. Nothing is stored for it.
+        /// For Cookie: the HelloVerifyRequest, or in version 1.3 the HelloRetryRequest. Nothing is stored for it.
         Record reply;
     };
 
-    SessionTable(size_t capacity, bool demandsCookies, uint64_t secret)
-        : capacity(capacity), demandsCookies(demandsCookies), secret(secret)
+    /// A retry for a cookie also asks for one of the server's groups, because there can be only one retry.
+    SessionTable(size_t capacity, bool demandsCookies, uint64_t secret, TlsSettings server = {})
+        : capacity(capacity), demandsCookies(demandsCookies), secret(secret), server(std::move(server))
     {
     }
 
@@ -51,6 +52,7 @@ class SessionTable {
     size_t capacity;
     bool demandsCookies;
     uint64_t secret;
+    TlsSettings server;
     uint64_t sessionsStarted = 0;
     std::map<uint64_t, Entry> entries;
     std::map<Address, uint64_t> byAddress;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tunnelsim/security/dtls/rules/ReplayWindow.h"
+#include "tunnelsim/protocol/ReplayWindow.h"
 #include "tunnelsim/security/openvpn/rules/ControlChannel.h"
 
 #include <optional>
@@ -56,7 +56,7 @@ class Endpoint {
     std::optional<TlsEndpoint> tls;
     Time givesUpAt;
     std::vector<Handled> handled;
-    dtls::ReplayWindow replayWindow{64};
+    ReplayWindow replayWindow{64};
     int64_t dataPacketsSent = 0;
     bool keysSent = false;
     bool established = false;

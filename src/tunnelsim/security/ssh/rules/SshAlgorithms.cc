@@ -40,12 +40,18 @@ constexpr KeyExchange KEY_EXCHANGES[] = {
     {"diffie-hellman-group14-sha256", 256, 256, "ffdh-2048"},
     // OpenSSL has no sntrup761, so no CPU profile can be calibrated for it. OpenSSH 9.2's was timed against X25519.
     {"sntrup761x25519-sha512@openssh.com", 1190, 1071, "x25519", 1400, 200, 620},
+    {"mlkem768x25519-sha256", 1216, 1120, "x25519", 1, 2, 1, "ml-kem-768"},
+    {"mlkem768nistp256-sha256", 1249, 1153, "ecdh-p256", 1, 2, 1, "ml-kem-768"},
+    {"mlkem768-sha256", 1184, 1088, "", 0, 0, 0, "ml-kem-768"},
+    {"mlkem1024-sha384", 1568, 1568, "", 0, 0, 0, "ml-kem-1024"},
 };
 
 constexpr Key KEYS[] = {
     {"ed25519", 11, 51, 83, "ed25519"},     {"ecdsa-256", 19, 104, 100, "ecdsa-p256"},
     {"rsa-2048", 12, 279, 276, "rsa-2048"}, {"rsa-3072", 12, 407, 404, "rsa-3072"},
     {"rsa-4096", 12, 535, 532, "rsa-4096"},
+    {"ml-dsa-44", 11, 1331, 2439, "ml-dsa-44"}, {"ml-dsa-65", 11, 1971, 3328, "ml-dsa-65"},
+    {"ml-dsa-87", 11, 2611, 4646, "ml-dsa-87"},
 };
 
 template <typename Algorithm, size_t N> const Algorithm& find(const Algorithm (&all)[N], const std::string& name)

@@ -35,6 +35,21 @@ struct KeyExchange {
     int operationsToOffer = 1;
     int operationsToAnswer = 2;
     int operationsToFinish = 1;
+    /// The name in a CPU profile of its key encapsulation, if it has one.
+    const char *encapsulation = "";
+
+    std::vector<std::string> toOffer() const { return step(operationsToOffer, "-keygen"); }
+    std::vector<std::string> toAnswer() const { return step(operationsToAnswer, "-encaps"); }
+    std::vector<std::string> toFinish() const { return step(operationsToFinish, "-decaps"); }
+
+  private:
+    std::vector<std::string> step(int agreements, const char *encapsulationStep) const
+    {
+        std::vector<std::string> names(agreements, operation);
+        if (*encapsulation != 0)
+            names.push_back(std::string(encapsulation) + encapsulationStep);
+        return names;
+    }
 };
 
 /// A host's or user's key, as RFC 4253, section 6.6 encodes it.

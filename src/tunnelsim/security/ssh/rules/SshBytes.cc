@@ -18,10 +18,12 @@ bool isRsa(const ssh::Key& key)
     return key.name[0] == 'r';
 }
 
-std::string_view signatureName(const ssh::Key& key)
+std::string signatureName(const ssh::Key& key)
 {
     if (isRsa(key))
         return "rsa-sha2-512";
+    if (const std::string name = key.name; name[0] == 'm')
+        return "ssh-mldsa" + name.substr(name.rfind('-') + 1);
     return std::string_view(key.name) == "ed25519" ? "ssh-ed25519" : "ecdsa-sha2-nistp256";
 }
 
@@ -37,7 +39,7 @@ Bytes hostKey(const ssh::Key& key)
     fields.counted(LENGTH, text(isRsa(key) ? "ssh-rsa" : signatureName(key)));
     if (isRsa(key))
         fields.counted(LENGTH, {1, 0, 1});
-    else if (signatureName(key) != "ssh-ed25519")
+    else if (signatureName(key) == "ecdsa-sha2-nistp256")
         fields.counted(LENGTH, text("nistp256"));
     return endingInString(fields, key.publicKeyBytes);
 }
@@ -59,9 +61,10 @@ Bytes kexInit(const ssh::TransportSettings& settings, int64_t bytes)
     constexpr int COOKIE_BYTES = 16;
     const std::string_view cipher = settings.format.cipher->name;
     const std::string_view mac = settings.format.mac->name;
+    const std::string signature = signatureName(*settings.hostKey);
     Writer rest;
     for (const std::string_view list : std::initializer_list<std::string_view>{
-             signatureName(*settings.hostKey), cipher, cipher, mac, mac, "none", "none", "", ""})
+             signature, cipher, cipher, mac, mac, "none", "none", "", ""})
         rest.counted(LENGTH, text(list));
     rest.number(1, 0).number(4, 0);
     Writer exchanges;

@@ -83,11 +83,11 @@ void Transport::onKeyExchange(Type type)
     else {
         const KeyExchange& exchange = *settings.keyExchange;
         if (type == Type::KexDhReply) {
-            operations.insert(operations.end(), exchange.operationsToFinish, exchange.operation);
+            spend(exchange.toFinish());
             operations.push_back(settings.hostKey->verifying());
         }
         else {
-            operations.insert(operations.end(), exchange.operationsToAnswer, exchange.operation);
+            spend(exchange.toAnswer());
             operations.push_back(settings.hostKey->signing());
             send(Type::KexDhReply, 1 + stringBytes(settings.hostKey->publicKeyBytes) +
                                        stringBytes(settings.keyExchange->serverShareBytes) +
@@ -192,7 +192,7 @@ void Transport::onSenderDry()
 void Transport::sendDhInitIfDue()
 {
     if (role == Role::Client && peerIsExchanging) {
-        operations.insert(operations.end(), settings.keyExchange->operationsToOffer, settings.keyExchange->operation);
+        spend(settings.keyExchange->toOffer());
         send(Type::KexDhInit, 1 + stringBytes(settings.keyExchange->clientShareBytes));
     }
 }

@@ -53,6 +53,7 @@ class Transport {
     enum class Phase { Versions, DrainingToRekey, Exchanging, DrainingNewKeys, Keyed, DrainingToEnd, Disconnected };
 
     void onKeyExchange(Type type);
+    void spend(const std::vector<std::string>& more) { operations.insert(operations.end(), more.begin(), more.end()); }
     void onAuthentication(Type type);
     void drainThen(Phase draining);
     void sendDhInitIfDue();

@@ -9,7 +9,7 @@ namespace tunnelsim::protocol {
 
 /// `Negotiated` is TLS 1.3, whose suites name neither the key exchange nor the signature.
 enum class KeyExchange { Rsa, Dhe, Ecdh, Ecdhe, Negotiated };
-enum class Authentication { Rsa, Dss, Ecdsa, Negotiated };
+enum class Authentication { Rsa, Dss, Ecdsa, MlDsa, Negotiated };
 
 struct BulkCipher {
     enum class Mode { Null, Cbc, Aead };

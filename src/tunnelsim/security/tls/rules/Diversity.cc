@@ -2,6 +2,7 @@
 
 #include "tunnelsim/protocol/Text.h"
 
+#include <algorithm>
 #include <set>
 #include <sstream>
 #include <stdexcept>
@@ -15,23 +16,33 @@ struct Mechanism {
     std::vector<std::string> properties;
 };
 
-// Designers, year, hard problem, forward secrecy.
-Mechanism keyExchangeOf(const CipherSuite& suite)
+// Designers, year, hard problem, forward secrecy. A hybrid has two.
+std::vector<Mechanism> keyExchangesOf(const Choice& choice)
 {
-    switch (suite.keyExchange) {
-    case KeyExchange::Rsa: return {"RSA", {"Rivest, Shamir, Adleman", "1977", "factoring", "no"}};
-    case KeyExchange::Dhe: return {"DH", {"Diffie, Hellman", "1976", "logarithm", "yes"}};
-    case KeyExchange::Ecdh: return {"ECDH", {"Koblitz, Miller", "1985", "curve logarithm", "no"}};
-    default: return {"ECDH", {"Koblitz, Miller", "1985", "curve logarithm", "yes"}};
+    const Mechanism finiteField{"DH", {"Diffie, Hellman", "1976", "logarithm", "yes"}};
+    const Mechanism elliptic{"ECDH", {"Koblitz, Miller", "1985", "curve logarithm", "yes"}};
+    switch (choice.suite->keyExchange) {
+    case KeyExchange::Rsa: return {{"RSA", {"Rivest, Shamir, Adleman", "1977", "factoring", "no"}}};
+    case KeyExchange::Dhe: return {finiteField};
+    case KeyExchange::Ecdh: return {{"ECDH", {"Koblitz, Miller", "1985", "curve logarithm", "no"}}};
+    case KeyExchange::Ecdhe: return {elliptic};
+    case KeyExchange::Negotiated: break;
     }
+    std::vector<Mechanism> parts;
+    if (!choice.group || *choice.group->operation != 0)
+        parts.push_back(!choice.group || choice.group->elliptic ? elliptic : finiteField);
+    if (choice.group && choice.group->isPostQuantum())
+        parts.push_back({"ML-KEM", {"Bos et al.", "2017", "module lattices", "yes"}});
+    return parts;
 }
 
 // Designers, year, hard problem.
-Mechanism signatureOf(const CipherSuite& suite)
+Mechanism signatureOf(const Choice& choice)
 {
-    switch (suite.authentication) {
+    switch (choice.suite->isTls13() && choice.key ? choice.key->algorithm : choice.suite->authentication) {
     case Authentication::Rsa: return {"RSA", {"Rivest, Shamir, Adleman", "1977", "factoring"}};
     case Authentication::Dss: return {"DSA", {"Kravitz", "1991", "logarithm"}};
+    case Authentication::MlDsa: return {"ML-DSA", {"Ducas et al.", "2017", "module lattices"}};
     default: return {"ECDSA", {"Vanstone", "1992", "curve logarithm"}};
     }
 }
@@ -88,18 +99,47 @@ Mechanism integrityOf(const CipherSuite& suite)
     }
 }
 
-constexpr Mechanism (*PARTS[])(const CipherSuite&) = {keyExchangeOf, signatureOf, cipherOf, integrityOf};
+/// Each part holds as long as any of its mechanisms does.
+using Part = std::vector<Mechanism>;
 
-double difference(const CipherSuite& one, const CipherSuite& other)
+std::vector<Part> partsOf(const Choice& choice)
 {
+    return {keyExchangesOf(choice), {signatureOf(choice)}, {cipherOf(*choice.suite)}, {integrityOf(*choice.suite)}};
+}
+
+double difference(const Part& one, const Part& other)
+{
+    const size_t properties = one.front().properties.size();
     double sum = 0;
-    for (const auto part : PARTS) {
-        const std::vector<std::string> left = part(one).properties;
-        const std::vector<std::string> right = part(other).properties;
-        for (size_t index = 0; index < left.size(); index++)
-            sum += left[index] != right[index] ? 1.0 / static_cast<double>(left.size()) : 0;
+    for (size_t index = 0; index < properties; index++) {
+        std::set<std::string> left;
+        std::set<std::string> right;
+        for (const Mechanism& mechanism : one)
+            left.insert(mechanism.properties[index]);
+        for (const Mechanism& mechanism : other)
+            right.insert(mechanism.properties[index]);
+        left.merge(right); // which keeps those that they have in common
+        sum += 1 - static_cast<double>(right.size()) / static_cast<double>(left.size());
     }
-    return sum / std::size(PARTS);
+    return sum / static_cast<double>(properties);
+}
+
+double difference(const Choice& one, const Choice& other)
+{
+    const std::vector<Part> left = partsOf(one);
+    const std::vector<Part> right = partsOf(other);
+    double sum = 0;
+    for (size_t index = 0; index < left.size(); index++)
+        sum += difference(left[index], right[index]);
+    return sum / static_cast<double>(left.size());
+}
+
+Choices choicesOf(const Suites& suites)
+{
+    Choices choices;
+    for (const CipherSuite *suite : suites)
+        choices.push_back({suite});
+    return choices;
 }
 
 /// Tries every choice, in rising order of the indices.
@@ -139,31 +179,62 @@ Suites findCipherSuites(const std::string& names)
     return suites;
 }
 
-std::vector<std::string_view> mechanismsOf(const CipherSuite& suite)
+Choices parseChoices(const std::string& names)
 {
-    std::set<std::string_view> names{modeOf(suite)};
-    for (const auto part : PARTS)
-        names.insert(part(suite).name);
-    return {names.begin(), names.end()};
+    Choices choices;
+    std::istringstream words(names);
+    for (std::string name; words >> name;)
+        choices.push_back(parseChoice(name));
+    return choices;
+}
+
+bool isBroken(const Choice& choice, const std::function<bool(std::string_view)>& hasFault)
+{
+    const auto hasFallen = [&](const Part& part) {
+        return std::all_of(part.begin(), part.end(), [&](const Mechanism& one) { return hasFault(one.name); });
+    };
+    const std::vector<Part> parts = partsOf(choice);
+    return hasFault(modeOf(*choice.suite)) || std::any_of(parts.begin(), parts.end(), hasFallen);
 }
 
 std::vector<std::string_view> allMechanisms()
 {
-    std::set<std::string_view> names;
+    Choices choices = parseChoices(secureTls13Choices());
     for (const CipherSuite& suite : cipherSuites())
-        for (const std::string_view name : mechanismsOf(suite))
-            names.insert(name);
+        choices.push_back({&suite});
+    std::set<std::string_view> names;
+    for (const Choice& choice : choices) {
+        names.insert(modeOf(*choice.suite));
+        for (const Part& part : partsOf(choice))
+            names.insert(part.front().name);
+    }
     return {names.begin(), names.end()};
+}
+
+double diversityScore(const Choices& choices)
+{
+    double sum = 0;
+    int pairs = 0;
+    for (size_t one = 0; one < choices.size(); one++)
+        for (size_t other = 0; other < one; other++, pairs++)
+            sum += difference(choices[one], choices[other]);
+    return pairs > 0 ? sum / pairs : 0;
 }
 
 double diversityScore(const Suites& suites)
 {
-    double sum = 0;
-    int pairs = 0;
-    for (size_t one = 0; one < suites.size(); one++)
-        for (size_t other = 0; other < one; other++, pairs++)
-            sum += difference(*suites[one], *suites[other]);
-    return pairs > 0 ? sum / pairs : 0;
+    return diversityScore(choicesOf(suites));
+}
+
+std::string secureTls13Choices()
+{
+    std::string names;
+    for (const CipherSuite& suite : cipherSuites())
+        for (const char *group : {"/X25519", "/ffdhe3072", "/MLKEM768", "/X25519MLKEM768"})
+            for (const char *key : {"/P-256 ", "/RSA-3072 ", "/ML-DSA-65 "})
+                if (suite.isTls13() && suite.cipher.tagBytes == 16)
+                    names.append(suite.ianaName).append(group).append(key);
+    return names;
 }
 
 Suites secureSuites()
@@ -176,7 +247,7 @@ Suites secureSuites()
     return suites;
 }
 
-Suites mostDiverse(const Suites& candidates, int k)
+std::vector<size_t> placesOfMostDiverse(const Choices& candidates, int k)
 {
     const auto count = static_cast<int>(candidates.size());
     if (k < 0 || k > count)
@@ -189,14 +260,19 @@ Suites mostDiverse(const Suites& candidates, int k)
         throw std::invalid_argument("there are too many ways to choose " + std::to_string(k) + " of " +
                                     std::to_string(count) + " suites to try them all");
     Search search{{}, static_cast<size_t>(k)};
-    for (const CipherSuite *one : candidates) {
+    for (const Choice& one : candidates) {
         std::vector<double>& row = search.differences.emplace_back();
-        for (const CipherSuite *other : candidates)
-            row.push_back(difference(*one, *other));
+        for (const Choice& other : candidates)
+            row.push_back(difference(one, other));
     }
     search.extend(0, 0);
+    return search.best;
+}
+
+Suites mostDiverse(const Suites& candidates, int k)
+{
     Suites suites;
-    for (const size_t index : search.best)
+    for (const size_t index : placesOfMostDiverse(choicesOf(candidates), k))
         suites.push_back(candidates[index]);
     return suites;
 }

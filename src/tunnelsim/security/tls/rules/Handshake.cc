@@ -11,89 +11,9 @@ namespace tunnelsim::protocol {
 namespace {
 using C = Content;
 
-constexpr int MESSAGE_HEADER = 4;
-constexpr int RANDOM = 32;
-constexpr int SESSION_ID = 32;
-constexpr int SIGNATURE_ALGORITHMS = 2 + 13 * 2;
-
-constexpr int extension(int bodyBytes)
-{
-    return 4 + bodyBytes;
-}
-
 bool isEphemeral(const CipherSuite *suite)
 {
     return suite->keyExchange == KeyExchange::Dhe || suite->keyExchange == KeyExchange::Ecdhe;
-}
-
-int suiteCount(const HandshakeTerms& terms)
-{
-    return static_cast<int>(terms.suites().size());
-}
-
-int certificateListBytes(const Credential& own)
-{
-    int bytes = 3 + 3 + own.certificateBytes;
-    for (const Credential& other : own.others)
-        bytes += 3 + other.certificateBytes;
-    return bytes;
-}
-
-int signedBytes(const Credential& signer)
-{
-    return 2 + 2 + signer.signatureBytes();
-}
-
-int clientHelloBody(const HandshakeTerms& terms)
-{
-    const bool tls13 = terms.suite->isTls13();
-    const int ticket = terms.offeredTicketBytes;
-    int bytes = 2 + RANDOM + 1 + (tls13 || ticket > 0 ? SESSION_ID : 0);
-    bytes += 2 + 2 * (suiteCount(terms) + 1) + 2 + 2;        // the suites and the renegotiation signal; compression
-    bytes += extension(0) + extension(SIGNATURE_ALGORITHMS); // extended master secret
-    if (terms.sessionTickets)
-        bytes += extension(tls13 ? 0 : ticket);
-    if (terms.encryptThenMac)
-        bytes += extension(0);
-    if (usesCurves(terms))
-        bytes += extension(4) + extension(4); // point formats, groups
-    if (tls13) {
-        bytes += extension(3) + extension(2) + extension(2 + 4 + terms.group.shareBytes); // versions, PSK modes, share
-        if (ticket > 0)
-            bytes += extension(2 + 2 + ticket + 4 + 2 + 1 + terms.suite->hashBytes); // identity and binder
-    }
-    return bytes;
-}
-
-int serverHelloBody(const HandshakeTerms& terms)
-{
-    int bytes = 2 + RANDOM + 1 + 2 * suiteCount(terms) + 1 + 2;
-    if (terms.suite->isTls13())
-        return bytes + SESSION_ID + extension(2) + extension(4 + terms.group.shareBytes) +
-               (terms.resumed ? extension(2) : 0);
-    bytes += extension(1) + extension(0); // secure renegotiation, extended master secret
-    bytes += terms.sessionTickets && !terms.resumed ? extension(0) : SESSION_ID;
-    if (terms.encryptThenMac && terms.suite->cipher.mode == BulkCipher::Mode::Cbc)
-        bytes += extension(0);
-    if (usesCurves(terms) && !terms.resumed)
-        bytes += extension(4);
-    return bytes;
-}
-
-int serverKeyExchangeBody(const HandshakeTerms& terms)
-{
-    const int share = terms.group.shareBytes;
-    const int parameters = terms.group.elliptic ? 3 + 1 + share : (2 + share) + (2 + 1) + (2 + share);
-    return parameters + signedBytes(terms.server);
-}
-
-int clientKeyExchangeBody(const HandshakeTerms& terms)
-{
-    switch (terms.suite->keyExchange) {
-    case KeyExchange::Rsa: return 2 + terms.server.publicKeyBytes();
-    case KeyExchange::Ecdh: return 1 + terms.server.publicKeyBytes();
-    default: return (terms.group.elliptic ? 1 : 2) + terms.group.shareBytes;
-    }
 }
 
 std::vector<Content> present(std::initializer_list<std::pair<Content, int>> counts)
@@ -119,7 +39,7 @@ std::vector<Flight> tls12Flights(const HandshakeTerms& terms)
                                     {C::CertificateRequest, terms.mutual},
                                     {C::ServerHelloDone, true}})},
             {Role::Client, present({{C::Certificate, terms.mutual},
-                                    {C::ClientKeyExchange, suiteCount(terms)},
+                                    {C::ClientKeyExchange, static_cast<int>(suites.size())},
                                     {C::CertificateVerify, terms.mutual},
                                     {C::ChangeCipherSpec, true},
                                     {C::Finished, true}})},
@@ -131,21 +51,27 @@ std::vector<Flight> tls13Flights(const HandshakeTerms& terms)
 {
     const bool full = !terms.resumed;
     const bool mutual = full && terms.mutual;
-    std::vector<Flight> flights{{Role::Client, {C::ClientHello}},
-                                {Role::Server, present({{C::ServerHello, true},
-                                                        {C::ChangeCipherSpec, true},
-                                                        {C::EncryptedExtensions, true},
-                                                        {C::CertificateRequest, mutual},
-                                                        {C::Certificate, full},
-                                                        {C::CertificateVerify, full},
-                                                        {C::Finished, true}})},
-                                {Role::Client, present({{C::ChangeCipherSpec, true},
-                                                        {C::Certificate, mutual},
-                                                        {C::CertificateVerify, mutual},
-                                                        {C::Finished, true}})}};
+    // For middleboxes, each end sends one ChangeCipherSpec at the earliest place.
+    const bool pads = !terms.isLean();
+    std::vector<Flight> flights{{Role::Client, {C::ClientHello}}};
+    if (terms.retried) {
+        flights.push_back({Role::Server, present({{C::HelloRetryRequest, true}, {C::ChangeCipherSpec, pads}})});
+        flights.push_back({Role::Client, present({{C::ChangeCipherSpec, pads}, {C::ClientHello, true}})});
+    }
+    flights.push_back({Role::Server, present({{C::ServerHello, true},
+                                              {C::ChangeCipherSpec, pads && !terms.retried},
+                                              {C::EncryptedExtensions, true},
+                                              {C::CertificateRequest, mutual},
+                                              {C::Certificate, full},
+                                              {C::CertificateVerify, full},
+                                              {C::Finished, true}})});
+    flights.push_back({Role::Client, present({{C::ChangeCipherSpec, pads && !terms.retried},
+                                              {C::Certificate, mutual},
+                                              {C::CertificateVerify, mutual},
+                                              {C::Finished, true}})});
     // OpenSSL issues two tickets after a full handshake and replaces the one that a resumption used.
     if (terms.sessionTickets)
-        flights.insert(flights.end(), full ? 2 : 1, {Role::Server, {C::NewSessionTicket}});
+        flights.insert(flights.end(), full && pads ? 2 : 1, {Role::Server, {C::NewSessionTicket}});
     return flights;
 }
 
@@ -201,15 +127,28 @@ const Group& groupFor(const CipherSuite *suite, const HandshakeTerms& terms)
             return entry.group;
     return terms.group;
 }
-} // namespace
 
-bool usesCurves(const HandshakeTerms& terms)
+// In version 1.3 a server that can use the client's share does, as OpenSSL's. Returns false if they share no group.
+bool chooseGroup(HandshakeTerms& terms, const HandshakeTerms& offer)
 {
-    const Suites suites = terms.suites();
-    return std::any_of(suites.begin(), suites.end(), [](const CipherSuite *suite) {
-        return suite->keyExchange != KeyExchange::Rsa && suite->keyExchange != KeyExchange::Dhe;
-    });
+    const auto shared =
+        std::find_first_of(terms.groups.begin(), terms.groups.end(), offer.groups.begin(), offer.groups.end());
+    if (shared == terms.groups.end())
+        return false;
+    const bool takesShare = std::count(terms.groups.begin(), terms.groups.end(), offer.group) > 0;
+    terms.group = takesShare ? offer.group : *shared;
+    terms.retried = terms.retried || (terms.suite->isTls13() && !takesShare);
+    return true;
 }
+
+std::string namesOf(const std::vector<Group>& groups)
+{
+    std::string names;
+    for (const Group& group : groups)
+        names += (names.empty() ? "" : ", ") + std::string(group.name);
+    return names;
+}
+} // namespace
 
 Suites HandshakeTerms::suites() const
 {
@@ -226,6 +165,11 @@ const char *nameOf(Content content)
     case C::HelloVerifyRequest: return "HelloVerifyRequest";
     case C::HeartbeatRequest: return "HeartbeatRequest";
     case C::HeartbeatResponse: return "HeartbeatResponse";
+    case C::HelloRetryRequest: return "HelloRetryRequest";
+    case C::KeyUpdate: return "KeyUpdate";
+    case C::Ack: return "ACK";
+    case C::PathChallenge: return "PathChallenge";
+    case C::PathResponse: return "PathResponse";
     case C::ClientHello: return "ClientHello";
     case C::ServerHello: return "ServerHello";
     case C::NewSessionTicket: return "NewSessionTicket";
@@ -254,6 +198,10 @@ HandshakeTerms initialTerms(Role role, const TlsSettings& settings, int ticketBy
     terms.sessionTickets = settings.sessionTickets;
     terms.diverseSuites = settings.diverseSuites;
     terms.k = settings.k;
+    terms.groups = settings.furtherGroups;
+    terms.groups.insert(terms.groups.begin(), settings.group);
+    terms.dialect = settings.dialect;
+    terms.rawPublicKeys = settings.rawPublicKeys;
     if (role == Role::Client) {
         terms.client = settings.credential;
         terms.offeredTicketBytes = settings.sessionTickets ? ticketBytes : 0;
@@ -274,15 +222,26 @@ std::string answerOffer(HandshakeTerms& terms, const HandshakeTerms& offer)
                ": the client offers " + namesOf(offer) + " and the server accepts " + namesOf(terms);
     for (const CipherSuite *suite : terms.suites()) {
         const bool clientNamesGroup = suite->isTls13() || suite->keyExchange == KeyExchange::Ecdhe;
-        if (clientNamesGroup && groupFor(suite, offer).shareBytes != groupFor(suite, terms).shareBytes)
-            return "no shared group";
+        if (clientNamesGroup && !(terms.diverseSuites.empty() ? chooseGroup(terms, offer)
+                                                              : groupFor(suite, offer) == groupFor(suite, terms)))
+            return "no shared group: the client offers " + namesOf(offer.groups) + " and the server accepts " +
+                   namesOf(terms.groups);
     }
+    if (offer.rawPublicKeys != terms.rawPublicKeys)
+        return "only one end has raw public keys";
     terms.encryptThenMac = terms.encryptThenMac && offer.encryptThenMac;
     terms.sessionTickets = terms.sessionTickets && offer.sessionTickets;
     terms.resumed = terms.sessionTickets && offer.offeredTicketBytes > 0;
     if (terms.resumed)
         terms.client = offer.client; // from the ticket
     return "";
+}
+
+void acceptAnswer(HandshakeTerms& terms, const HandshakeTerms& answer)
+{
+    const Credential own = terms.client;
+    terms = answer;
+    terms.client = own;
 }
 
 std::vector<Flight> handshakeFlights(const HandshakeTerms& terms)
@@ -301,42 +260,6 @@ HandshakeTerms termsOfMessage(const HandshakeTerms& terms, const std::vector<Con
         if ((message == C::ClientKeyExchange || isEphemeral(entry.suite)) && earlier-- == 0)
             std::tie(told.suite, told.group, told.server) = std::tie(entry.suite, entry.group, entry.signer);
     return told;
-}
-
-int messageBytes(Content message, Role sender, const HandshakeTerms& terms)
-{
-    const bool tls13 = terms.suite->isTls13();
-    const Credential& own = sender == Role::Server ? terms.server : terms.client;
-    switch (message) {
-    case C::ClientHello: return MESSAGE_HEADER + clientHelloBody(terms);
-    case C::ServerHello: return MESSAGE_HEADER + serverHelloBody(terms);
-    case C::NewSessionTicket: // lifetime; in TLS 1.3 also an age offset, a nonce and extensions
-        return MESSAGE_HEADER + 4 + 2 + ticketBytes(terms) + (tls13 ? 4 + 1 + 8 + 2 : 0);
-    case C::EncryptedExtensions: return MESSAGE_HEADER + 2;
-    case C::Certificate: // in TLS 1.3 with a context and extensions
-        return MESSAGE_HEADER + certificateListBytes(own) + (tls13 ? 1 + 2 : 0);
-    case C::ServerKeyExchange: return MESSAGE_HEADER + serverKeyExchangeBody(terms);
-    case C::CertificateRequest:
-        return MESSAGE_HEADER + (tls13 ? 1 + 2 + extension(SIGNATURE_ALGORITHMS) : 1 + 2 + SIGNATURE_ALGORITHMS + 2);
-    case C::ServerHelloDone: return MESSAGE_HEADER;
-    case C::CertificateVerify: return MESSAGE_HEADER + signedBytes(own);
-    case C::ClientKeyExchange: return MESSAGE_HEADER + clientKeyExchangeBody(terms);
-    case C::Finished: return MESSAGE_HEADER + (tls13 ? terms.suite->hashBytes : 12);
-    case C::ChangeCipherSpec: return 1;
-    case C::CloseNotify:
-    case C::FatalAlert: return 2;
-    default: throw std::logic_error(std::string(nameOf(message)) + " has no fixed size in TLS");
-    }
-}
-
-int ticketBytes(const HandshakeTerms& terms)
-{
-    // RFC 5077, section 4: key name, IV and MAC around a padded session. The session's size is OpenSSL 3.0's.
-    constexpr int ENVELOPE = 16 + 16 + 32;
-    int session = terms.suite->isTls13() ? 81 + terms.suite->hashBytes : 95;
-    if (terms.mutual)
-        session += 6 + terms.client.certificateBytes;
-    return ENVELOPE + (session / 16 + 1) * 16;
 }
 
 } // namespace tunnelsim::protocol

@@ -24,6 +24,7 @@ std::string keyName(const Credential& key)
 {
     const char *kind = key.algorithm == Authentication::Rsa   ? "rsa-"
                        : key.algorithm == Authentication::Dss ? "dsa-"
+                       : key.algorithm == Authentication::MlDsa ? "ml-dsa-"
                                                               : "ecdsa-p";
     return kind + std::to_string(key.keyBits);
 }
@@ -44,6 +45,15 @@ std::string agree(const HandshakeTerms& terms)
 {
     return terms.suite->keyExchange == KeyExchange::Ecdh ? "ecdh-p" + std::to_string(terms.server.keyBits)
                                                          : terms.group.operation;
+}
+
+// One step of version 1.3's key exchange, for each part that the group has.
+Operations exchangeStep(const Group& group, int agreements, const char *encapsulationStep)
+{
+    Operations operations(*group.operation != 0 ? agreements : 0, group.operation);
+    if (group.isPostQuantum())
+        operations.push_back(std::string(group.encapsulation) + encapsulationStep);
+    return operations;
 }
 } // namespace
 
@@ -69,8 +79,8 @@ Operations operationsToSend(Content message, Role sender, const HandshakeTerms& 
 {
     const bool tls13 = terms.suite->isTls13();
     switch (message) {
-    case Content::ClientHello: return tls13 ? Operations{agree(terms)} : Operations{};
-    case Content::ServerHello: return tls13 ? Operations{agree(terms), agree(terms)} : Operations{};
+    case Content::ClientHello: return tls13 ? exchangeStep(terms.group, 1, "-keygen") : Operations{};
+    case Content::ServerHello: return tls13 ? exchangeStep(terms.group, 2, "-encaps") : Operations{};
     case Content::ServerKeyExchange: return {agree(terms), sign(terms.server)};
     case Content::ClientKeyExchange:
         if (terms.suite->keyExchange == KeyExchange::Rsa)
@@ -85,9 +95,13 @@ Operations operationsToReceive(Content message, Role sender, const HandshakeTerm
 {
     const Credential& key = sender == Role::Server ? terms.server : terms.client;
     switch (message) {
-    case Content::ServerHello: return terms.suite->isTls13() ? Operations{agree(terms)} : Operations{};
+    case Content::ServerHello: return terms.suite->isTls13() ? exchangeStep(terms.group, 1, "-decaps") : Operations{};
     case Content::Certificate: {
-        Operations operations{verify(key)};
+        Operations operations;
+        if (key.issuers.empty() && !terms.rawPublicKeys)
+            operations.push_back(verify(key));
+        for (const Credential& issuer : key.issuers)
+            operations.push_back(verify(issuer));
         for (const Credential& other : key.others)
             operations.push_back(verify(other));
         return operations;
@@ -105,12 +119,14 @@ Operations allOperations(const TlsSettings& settings)
     HandshakeTerms terms = initialTerms(Role::Server, settings, 0);
     terms.client = terms.server;
     Operations operations = recordOperations(terms);
-    for (const Flight& flight : handshakeFlights(terms)) {
-        for (size_t index = 0; index < flight.messages.size(); index++) {
-            const HandshakeTerms told = termsOfMessage(terms, flight.messages, index);
-            appendAll(operations, operationsToSend(flight.messages[index], flight.sender, told));
-            appendAll(operations, operationsToReceive(flight.messages[index], flight.sender, told));
-        }
+    for (const Group& group : terms.groups) {
+        terms.group = group;
+        for (const Flight& flight : handshakeFlights(terms))
+            for (size_t index = 0; index < flight.messages.size(); index++) {
+                const HandshakeTerms told = termsOfMessage(terms, flight.messages, index);
+                appendAll(operations, operationsToSend(flight.messages[index], flight.sender, told));
+                appendAll(operations, operationsToReceive(flight.messages[index], flight.sender, told));
+            }
     }
     return operations;
 }

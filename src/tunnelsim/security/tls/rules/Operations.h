@@ -13,7 +13,7 @@ Operations recordOperations(const CipherSuite& suite);
 Operations recordOperations(const HandshakeTerms& terms);
 
 /// The public-key operations to make a handshake message, and to take it in. `terms` are the message's. A certificate
-/// takes one verification, as if a key of its own kind had signed it.
+/// takes one verification by its issuer's key.
 Operations operationsToSend(Content message, Role sender, const HandshakeTerms& terms);
 Operations operationsToReceive(Content message, Role sender, const HandshakeTerms& terms);
 

@@ -12,6 +12,9 @@ ContentType typeOf(Content content)
     case Content::FatalAlert: return ALERT;
     case Content::HeartbeatRequest:
     case Content::HeartbeatResponse: return HEARTBEAT;
+    case Content::Ack: return ACKNOWLEDGEMENT;
+    case Content::PathChallenge:
+    case Content::PathResponse: return PATH_CHECK;
     case Content::ApplicationData: return APPLICATION_DATA;
     default: return HANDSHAKE;
     }
@@ -30,7 +33,8 @@ Bytes cleartext(Content content)
 
 Writer handshakeHeader(Content content, size_t bodyBytes)
 {
-    return Writer().number(1, static_cast<int>(content)).number(3, bodyBytes);
+    const Content type = content == Content::HelloRetryRequest ? Content::ServerHello : content;
+    return Writer().number(1, static_cast<int>(type)).number(3, bodyBytes);
 }
 
 Bytes bytesOf(const Record& record)

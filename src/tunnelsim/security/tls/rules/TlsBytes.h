@@ -5,9 +5,10 @@
 
 namespace tunnelsim::protocol::wire {
 
-enum ContentType { CHANGE_CIPHER_SPEC = 20, ALERT, HANDSHAKE, APPLICATION_DATA, HEARTBEAT };
+enum ContentType { CHANGE_CIPHER_SPEC = 20, ALERT, HANDSHAKE, APPLICATION_DATA, HEARTBEAT, WITH_CONNECTION_ID, ACKNOWLEDGEMENT, PATH_CHECK };
 
 constexpr int TLS_1_2 = 0x0303;
+constexpr int TLS_1_3 = 0x0304;
 
 /// Where the hellos of a protocol that borrows TLS's handshake differ from TLS's own.
 struct HelloDialect {
@@ -15,6 +16,7 @@ struct HelloDialect {
     /// In the ClientHello alone.
     Bytes afterSessionId;
     Bytes extensions;
+    int version13 = TLS_1_3;
 };
 
 ContentType typeOf(Content content);

@@ -59,6 +59,10 @@ std::string TlsEndpoint::phase() const
 
 void TlsEndpoint::receiveHandshake(const Record& record)
 {
+    if (record.content == Content::HelloRetryRequest && role == Role::Client && !std::exchange(terms.retried, true)) {
+        terms.group = record.terms->group;
+        flights = handshakeFlights(terms);
+    }
     if (flightIndex == flights.size() || flights[flightIndex].messages[messageIndex] != record.content) {
         fail(std::string("unexpected ") + nameOf(record.content));
         return;
@@ -75,9 +79,7 @@ void TlsEndpoint::receiveHandshake(const Record& record)
         flights = handshakeFlights(terms);
     }
     else if (record.content == Content::ServerHello) {
-        const Credential own = terms.client;
-        terms = told;
-        terms.client = own;
+        acceptAnswer(terms, told);
         flights = handshakeFlights(terms);
     }
     else if (record.content == Content::Certificate && role == Role::Server)
@@ -100,9 +102,10 @@ void TlsEndpoint::sendOwnFlights()
         const std::vector<Content>& messages = flights[flightIndex].messages;
         for (size_t index = 0; index < messages.size(); index++) {
             const Content message = messages[index];
+            if (terms.suite->isTls13() && !terms.isLean() && !isInClear(message))
+                protection = terms.suites();
             append(write, message, termsOfMessage(terms, messages, index));
-            // In TLS 1.3 this message means nothing, but it stands where protection begins.
-            if (message == Content::ChangeCipherSpec)
+            if (!terms.suite->isTls13() && message == Content::ChangeCipherSpec)
                 protection = terms.suites();
             countFinished(message);
         }

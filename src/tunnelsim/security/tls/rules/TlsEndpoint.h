@@ -27,6 +27,7 @@ struct Record {
 };
 
 /// One end of a TLS 1.2, TLS 1.3 or vtTLS connection. Records go in; records to write come out. TLS has no timers.
+/// In the lean dialect it protects no record, because its carrier does.
 class TlsEndpoint {
   public:
     /// Records that go to the carrier in one write.

@@ -1,6 +1,7 @@
 #include "tunnelsim/security/tls/shared/TlsParameters.h"
 
 #include "tunnelsim/common/Parameters.h"
+#include "tunnelsim/security/tls/rules/Choice.h"
 
 namespace tunnelsim {
 
@@ -12,11 +13,18 @@ protocol::Group readGroup(const cComponent& module, const protocol::CipherSuite&
 TlsParameters readTlsParameters(const cComponent& module)
 {
     protocol::TlsSettings settings;
-    const protocol::CipherSuite& suite = parseParameter(module.par("suite"), protocol::findCipherSuite);
+    const protocol::Choice choice = parseParameter(module.par("suite"), protocol::parseChoice);
+    const protocol::CipherSuite& suite = *choice.suite;
     settings.suite = &suite;
-    settings.credential = parseParameter(module.par("certificateKey"),
-                                         [&](const std::string& key) { return makeCredential(key, suite); });
-    settings.group = readGroup(module, suite);
+    const auto readKey = [&](const std::string& key) { return choice.key ? *choice.key : makeCredential(key, suite); };
+    settings.credential = parseParameter(module.par("certificateChain"), [&](const std::string& issuers) {
+        return withIssuers(parseParameter(module.par("certificateKey"), readKey), issuers, suite);
+    });
+    const std::vector<protocol::Group> groups = parseParameter(module.par("group"), [&](const std::string& names) {
+        return choice.group ? std::vector{*choice.group} : makeGroups(names, suite);
+    });
+    settings.group = groups.front();
+    settings.furtherGroups.assign(groups.begin() + 1, groups.end());
     return readTlsParameters(module, settings);
 }
 

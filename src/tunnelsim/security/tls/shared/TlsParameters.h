@@ -20,7 +20,7 @@ struct TlsParameters {
 
 /// Those of TlsBase.ned.
 TlsParameters readTlsParameters(const cComponent& module);
-/// Reads all but `suite`, `certificateKey` and `group`.
+/// Reads all but `suite`, `certificateKey`, `certificateChain` and `group`.
 TlsParameters readTlsParameters(const cComponent& module, const protocol::TlsSettings& suitesAndKeys);
 protocol::Group readGroup(const cComponent& module, const protocol::CipherSuite& suite);
 
