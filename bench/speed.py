@@ -69,7 +69,17 @@ def against_others(bench: Bench) -> None:
 def other_systems(bench: Bench) -> None:
     """They have no counterpart in ns-3."""
     ssh = {f"SSH over SCTP, links = {links}": bench.ours("Ssh", f"*.links={links}") for links in (1, 4)}
-    bench.race(ssh | {"DTLS tunnel": bench.ours("Dtls")})
+    bench.race(ssh)
+
+
+def against_dtls(bench: Bench) -> None:
+    """What a newer layer may cost is set against DTLS 1.2."""
+    version_13 = ['**.tunnel[0].suite="TLS_AES_128_GCM_SHA256/X25519MLKEM768/ML-DSA-65"', "**.connectionIds=true"]
+    runs = {"DTLS 1.3, post-quantum, with IDs": bench.ours("Dtls", *version_13)}
+    runs |= {word: bench.ours("Nested", f'*.layers="{word}"') for word in ("wireguard", "plain/tcp", "quic", "ssh/quic")}
+    dtls, *costs = bench.race({"DTLS tunnel": bench.ours("Dtls")} | runs)
+    for name, cost in zip(runs, costs, strict=True):
+        judge(f"CPU time of {name} over DTLS's", cost.cpu_s / dtls.cpu_s, 2 if "quic" in name else 1.3)
 
 
 def scaling(bench: Bench) -> None:
@@ -89,7 +99,7 @@ def scaling(bench: Bench) -> None:
         judge("CPU time for the bytes, 100 over 10", (many - many_idle) / (few - few_idle), 1.5)
 
 
-PARTS = {"others": against_others, "systems": other_systems, "scaling": scaling}
+PARTS = {"others": against_others, "systems": other_systems, "layers": against_dtls, "scaling": scaling}
 
 
 def main() -> None:

@@ -129,6 +129,43 @@ def test_a_hosts_ipsec(simulate, tshark, protocol, mode):
     assert sum(map(int, lengths)) == run["client.ipsec", "bytesSent:sum"]
 
 
+def test_wireguard(simulate, tshark):
+    run = simulate(f'{CAPTURE}*.layers = "wireguard"\n*.server.**.loadThreshold = 0')
+    assert faults(tshark, "client-ppp0") == []
+    assert tshark("client-ppp0", "wg", "wg.type")[:5] == ["1", "3", "1", "2", "4"]
+    counters = list(map(int, tshark("client-ppp0", FROM_CLIENT, "wg.counter")))
+    assert counters == list(range(len(counters)))
+    assert len(counters) > run["client.tunnel[0].security", "dataBytesSent:count"] > 20
+
+
+@pytest.mark.parametrize("layers", ["quic", "ssh/quic"])
+def test_quic(simulate, tshark, layers):
+    simulate(f'{CAPTURE}*.layers = "{layers}"\nsim-time-limit = 5s')
+    assert faults(tshark, "client-ppp0") == []
+    assert tshark("client-ppp0", "udp && !quic", "frame.number") == []
+    assert set(tshark("client-ppp0", "quic", "quic.long.packet_type")) == {"0", "2"}
+    assert tshark("client-ppp0", "quic", "quic.header_form").count("0") > 20
+
+
+# Wireshark 4.0 knows no DTLS 1.3, and takes its HelloRetryRequest for a malformed ServerHello.
+@pytest.mark.parametrize(
+    ("layers", "offered", "shares"),
+    [("tls", "X25519 X25519MLKEM768", ["32", "1216", "1120"]), ("dtls", "X25519MLKEM768", ["1216", "1120"])],
+)
+def test_post_quantum_hellos(simulate, tshark, layers, offered, shares):
+    groups = f'*.client.**.group = "{offered}"\n**.group = "X25519MLKEM768"'
+    simulate(f'{CAPTURE}*.layers = "{layers}"\n**.tunnel[0].suite = "TLS_AES_128_GCM_SHA256"\n{groups}')
+    assert faults(tshark, "client-ppp0") == []
+    assert tshark("client-ppp0", layers, f"{layers}.handshake.extensions_key_share_key_exchange_length") == shares
+
+
+def test_connection_ids(simulate, tshark):
+    run = simulate(f'{CAPTURE}*.layers = "dtls"\n**.connectionIds = true\n**.actsAsSocat = false')
+    assert faults(tshark, "client-ppp0") == []
+    ids = tshark("client-ppp0", FROM_CLIENT, "dtls.record.connection_id")
+    assert (len(set(ids)), len(ids)) == (1, run["client.tunnel[0].security", "dataBytesSent:count"] + 1)
+
+
 @pytest.mark.parametrize("layers", ["openvpn", "openvpn/tcp"])
 def test_openvpn_shows_the_handshake_of_its_control_channel(simulate, tshark, layers):
     run = simulate(f'{CAPTURE}*.layers = "{layers}"')

@@ -6,8 +6,11 @@ import pytest
 
 from tunnelsim.common.paths import ROOT
 
-WORDS = "tls tls/sctp vttls dtls dtls/sctp ssh ssh/sctp openvpn openvpn/tcp esp ah plain plain/sctp".split()  # noqa: SIM905
-DATAGRAM_WORDS = ["dtls", "esp", "ah", "plain"]
+WORDS = [
+    *("tls", "tls/sctp", "tls/quic", "vttls", "dtls", "dtls/sctp", "ssh", "ssh/sctp", "ssh/quic", "openvpn", "openvpn/tcp"),
+    *("wireguard", "quic", "esp", "ah", "plain", "plain/sctp", "plain/tcp"),
+]
+DATAGRAM_WORDS = ["dtls", "esp", "ah", "plain", "wireguard"]
 
 
 def random_stack(seed):
@@ -15,10 +18,14 @@ def random_stack(seed):
     return " ".join(chance.choices(WORDS, k=1 + seed % 4))
 
 
-@pytest.mark.parametrize("seed", range(48), ids=lambda seed: random_stack(seed).replace(" ", "+"))
+@pytest.mark.parametrize("seed", range(64), ids=lambda seed: random_stack(seed).replace(" ", "+"))
 def test_every_byte_arrives_through_a_random_stack_under_loss(simulate, seed):
     profile = f"include {ROOT}/ini/cpu/epyc.ini" if seed % 3 == 0 else ""
-    run = simulate(f'seed-set = {seed}\n*.layers = "{random_stack(seed)}"\n*.lossRate = 0.03\n*.delay = 5ms\n{profile}')
+    settings = f'seed-set = {seed}\n*.layers = "{random_stack(seed)}"\n*.lossRate = 0.03\n*.delay = 5ms\n'
+    for index, word in enumerate(random_stack(seed).split()):
+        if seed % 8 >= 4 and word in {"tls", "tls/sctp", "dtls", "openvpn", "quic"}:
+            settings += f'**.tunnel[{index}].suite = "TLS_AES_128_GCM_SHA256/X25519MLKEM768/ML-DSA-44"\n'
+    run = simulate(settings + profile)
     # The receiver itself stops the run at a byte that is missing, repeated or out of order.
     assert (run.received("completed:count"), run.received("bytesRead:sum")) == (1, 300000)
     assert run["link.a$i.forward", "lostFrames:count"] > 0
@@ -30,7 +37,7 @@ def test_every_byte_arrives_through_a_random_stack_under_loss(simulate, seed):
 def test_mtus_follow_so_that_nothing_is_fragmented(simulate, outer, inner):
     run = simulate(f'*.layers = "{outer} {inner}"\n**.queue.packetCapacity = 1000\n**.mtu.statistic-recording = true')
     mtus = [run[f"client.tunnel[{index}].payload", "mtu:last"] for index in (0, 1)]
-    assert 1500 > mtus[0] > mtus[1] > 1350
+    assert 1500 > mtus[0] > mtus[1] >= 1340
     assert run["link.a$i.forward", "wireBytes:count"] < 300000 / (mtus[1] - 52) + 25
 
 
@@ -59,14 +66,15 @@ def test_the_list_is_cut_or_repeats_for_k(simulate):
 @pytest.mark.parametrize(
     ("settings", "reason"),
     [
-        ('*.layers = "tls/udp"', "tls needs a carrier that is reliable and ordered. tls runs over tcp or sctp"),
+        ('*.layers = "tls/udp"', "tls needs a carrier that is reliable and ordered. tls runs over tcp or sctp or quic"),
         ('*.layers = "tls ssh/udp"', "ssh/udp cannot work"),
         ('*.layers = "dtls/tcp"', "keeps the boundaries of messages"),
-        ('*.layers = "plain/tcp"', "keeps the boundaries of messages"),
+        ('*.layers = "wireguard/tcp"', 'write "plain/tcp wireguard"'),
+        ('*.layers = "quic/tcp"', "quic is a transport of its own"),
         ('*.layers = "esp/udp"', "esp is an IP protocol of its own"),
-        ('*.layers = "tls/quic"', "there is no such carrier"),
+        ('*.layers = "tls/dccp"', "there is no such carrier"),
         ('*.layers = "tls, dtls"', 'there is no layer "tls,"'),
-        ('*.layers = "wireguard"', "The layers are ah, dtls, esp, openvpn, plain, ssh, tls, vttls"),
+        ('*.layers = "pptp"', "The layers are ah, dtls, esp, openvpn, plain, quic, ssh, tls, vttls, wireguard"),
         ('*.layers = " "', "must name at least one layer"),
         ('*.layers = "esp"\n**.usesIpsec = true', "must be false beside an esp or ah layer"),
         ('*.layers = "esp"\n**.tunnel[0].carrier.typename = "UdpCarrier"', "need an IpCarrier"),
@@ -80,7 +88,7 @@ def test_an_illegal_stack_is_refused_with_the_reason(refusal, settings, reason):
     assert reason in refusal(settings)
 
 
-@pytest.mark.parametrize(("users", "layers"), [(3, "dtls tls"), (25, "openvpn"), (2, "esp ssh/sctp")])
+@pytest.mark.parametrize(("users", "layers"), [(3, "dtls tls"), (25, "openvpn"), (2, "esp ssh/sctp"), (3, "wireguard quic"), (3, "ssh/quic plain/tcp")])
 def test_one_server_serves_many_clients_beside_inets_nodes(simulate, campus, users, layers):
     run = simulate(f'*.numUsers = {users}\n*.layers = "{layers}"', base=campus)
     assert run["files.app[0].payload", "completed:count"] == users

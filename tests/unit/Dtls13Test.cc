@@ -96,10 +96,10 @@ TEST(Dtls13, ALongFlightWaitsForAnAckAfterTenRecords)
     prepare(pair, postQuantum("ML-DSA-87"));
     pair.mtu = 1000;
     pair.connect();
-    pair.runFor(100ms);
+    pair.runFor(30ms);
     EXPECT_FALSE(pair.client.end->isEstablished());
     pair.runFor(1min);
-    EXPECT_EQ(handshakeTime(pair.client), 290ms);
+    EXPECT_EQ(handshakeTime(pair.client), 40ms);
     EXPECT_EQ(pair.server.count(Kind::FlightRepeated), 0U);
 }
 

@@ -160,7 +160,7 @@ TEST_F(QuicConnection, KeepAlivesHoldAnIdleConnectionAndSilenceEndsIt)
     runFor(20s);
     EXPECT_FALSE(client.end->hasEnded());
     runFor(21s);
-    EXPECT_EQ(client.end->failure(), "the connection has been silent for its idleTimeout");
+    EXPECT_EQ(client.end->failure(), "the connection has been silent for its maxIdleTimeout");
 }
 
 TEST_F(QuicConnection, ALossHoldsBackOnlyItsOwnStream)

@@ -14,8 +14,8 @@ import tunnelsim.security.tls.TlsBase;
 // Communication", sections 7.3 and 7.4.
 //
 // The hellos of version 1.3 have only the extensions that they need, and a record holds as many messages as fit. A
-// protected record ends its datagram, and so has no length. An end acknowledges a flight that has a gap at once, and one
-// that is incomplete after a quarter of `initialTimeout`.
+// protected record ends its datagram, and so has no length. An end sends ten records at a time. Its peer acknowledges
+// every tenth and a gap at once, and a flight that stays incomplete after a quarter of `initialTimeout`.
 //
 // With `actsAsSocat` it has socat's habits over UDP. It asks for no cookie. In version 1.2, the only one that socat has, it
 // cuts its handshake into datagrams of 256 bytes, and a router's "fragmentation needed" ends the session unless

@@ -55,9 +55,9 @@ void Quic::readSettings()
     settings.discoversPathMtu = par("pathMtuDiscovery");
     settings.usesEcn = par("ecn");
     settings.maxWindow = intInRange(par("maxWindow"), 4096);
-    settings.idleTimeout = intervalOrNever(par("idleTimeout"));
+    settings.idleTimeout = intervalOrNever(par("maxIdleTimeout"));
     settings.handshakeTimeout = toDuration(doubleInRange(par("handshakeTimeout"), 1e-3, 1e6));
-    settings.keepAliveInterval = intervalOrNever(par("keepAliveInterval"));
+    settings.keepAlivePeriod = intervalOrNever(par("keepAlivePeriod"));
 }
 
 Service Quic::service() const

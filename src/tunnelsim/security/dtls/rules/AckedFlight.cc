@@ -37,7 +37,6 @@ bool AckedFlight::onAck(const std::vector<RecordNumber>& numbers, Time overdue)
 
 std::vector<Datagram> AckedFlight::pack(Time now, int datagramBytes, RecordLayer& records)
 {
-    constexpr int MOST_RECORDS = 10;
     const int limit = recordsSent + MOST_RECORDS;
     std::vector<Datagram> datagrams;
     for (auto piece = pieces.begin(); piece != pieces.end() && recordsSent < limit; ++piece) {

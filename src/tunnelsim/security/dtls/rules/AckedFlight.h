@@ -9,6 +9,9 @@ namespace tunnelsim::protocol::dtls {
 /// A flight of DTLS 1.3, of which only the parts that no ACK has named are sent again (RFC 9147, section 7.2).
 class AckedFlight {
   public:
+    /// In one transmission (section 5.8.3).
+    static constexpr int MOST_RECORDS = 10;
+
     AckedFlight() = default;
     explicit AckedFlight(const std::vector<Message>& messages);
 
@@ -20,7 +23,7 @@ class AckedFlight {
     /// What a later record has overtaken becomes due, and so does what was sent by `overdue`. Returns whether the ACK
     /// had news.
     bool onAck(const std::vector<RecordNumber>& numbers, Time overdue);
-    /// What is due, in at most ten records (section 5.8.3). Each is as full as its datagram allows.
+    /// What is due, in at most MOST_RECORDS records. Each is as full as its datagram allows.
     std::vector<Datagram> pack(Time now, int datagramBytes, RecordLayer& records);
 
   private:

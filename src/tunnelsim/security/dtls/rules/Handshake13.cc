@@ -47,7 +47,8 @@ void Handshake13::onFlightRecord(Time now, const Record& record, bool followsGap
     flight = {}; // The peer would not have answered without it.
     toAcknowledge.push_back(record.number());
     ackAt = std::min(ackAt, now + ackDelay);
-    ackIsDue = ackIsDue || (followsGap && !std::exchange(hasReportedGap, true));
+    const bool peerMayWait = toAcknowledge.size() % AckedFlight::MOST_RECORDS == 0;
+    ackIsDue = ackIsDue || peerMayWait || (followsGap && !std::exchange(hasReportedGap, true));
     record.forEachFragment([this](const Fragment& fragment) {
         if (fragment.content == Content::ClientHello)
             messagesSent = std::max(messagesSent, fragment.messageSequence); // a HelloRetryRequest went before

@@ -286,7 +286,7 @@ void Endpoint::runTimers(Time now)
     if (now >= silenceDeadline()) {
         // With both ends finished, only the peer's last word is missing.
         end(hasFinished && peerHasFinished() ? ""
-            : isEstablished()                ? "the connection has been silent for its idleTimeout"
+            : isEstablished()                ? "the connection has been silent for its maxIdleTimeout"
                                              : "the handshake timed out");
         return;
     }
@@ -324,9 +324,9 @@ Time Endpoint::silenceDeadline() const
 
 Time Endpoint::keepAliveTime() const
 {
-    if (!isEstablished() || hasSentKeepAlive || settings.keepAliveInterval == Duration::max())
+    if (!isEstablished() || hasSentKeepAlive || settings.keepAlivePeriod == Duration::max())
         return Time::max();
-    return lastReceivedAt + std::max(std::min(settings.keepAliveInterval, settings.idleTimeout / 2),
+    return lastReceivedAt + std::max(std::min(settings.keepAlivePeriod, settings.idleTimeout / 2),
                                      path().roundTrip.probeTimeout(MAX_ACK_DELAY) * 3 / 2);
 }
 

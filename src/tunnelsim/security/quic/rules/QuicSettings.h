@@ -18,7 +18,7 @@ struct Settings {
     Duration idleTimeout = std::chrono::seconds(30);
     /// Of silence. The whole handshake may take twice as long.
     Duration handshakeTimeout = std::chrono::seconds(5);
-    Duration keepAliveInterval = std::chrono::seconds(10);
+    Duration keepAlivePeriod = std::chrono::seconds(10);
 };
 
 } // namespace tunnelsim::protocol::quic
