@@ -76,7 +76,9 @@ def against_dtls(bench: Bench) -> None:
     """What a newer layer may cost is set against DTLS 1.2."""
     version_13 = ['**.tunnel[0].suite="TLS_AES_128_GCM_SHA256/X25519MLKEM768/ML-DSA-65"', "**.connectionIds=true"]
     runs = {"DTLS 1.3, post-quantum, with IDs": bench.ours("Dtls", *version_13)}
-    runs |= {word: bench.ours("Nested", f'*.layers="{word}"') for word in ("wireguard", "plain/tcp", "quic", "ssh/quic")}
+    runs |= {
+        word: bench.ours("Nested", f'*.layers="{word}"') for word in ("wireguard", "plain/tcp", "quic", "ssh/quic")
+    }
     dtls, *costs = bench.race({"DTLS tunnel": bench.ours("Dtls")} | runs)
     for name, cost in zip(runs, costs, strict=True):
         judge(f"CPU time of {name} over DTLS's", cost.cpu_s / dtls.cpu_s, 2 if "quic" in name else 1.3)

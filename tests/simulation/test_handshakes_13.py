@@ -59,9 +59,9 @@ def test_a_hello_retry_request_costs_a_round_trip(simulate, layers):
 
 def test_a_chain_adds_its_intermediate_certificate(simulate):
     def sent(chain):
-        return simulate(f'{V13}**.certificateKey = "ML-DSA-65"\n**.certificateChain = "{chain}"\n**.sessionTickets = false')[
-            SERVER, "handshakeBytesSent:sum"
-        ]
+        return simulate(
+            f'{V13}**.certificateKey = "ML-DSA-65"\n**.certificateChain = "{chain}"\n**.sessionTickets = false'
+        )[SERVER, "handshakeBytesSent:sum"]
 
     assert sent("ML-DSA-65") == sent("")
     assert sent("ML-DSA-65 ML-DSA-65") - sent("") == 3 + 5502 + 2

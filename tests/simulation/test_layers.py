@@ -7,7 +7,19 @@ import pytest
 from tunnelsim.common.paths import ROOT
 
 WORDS = [
-    *("tls", "tls/sctp", "tls/quic", "vttls", "dtls", "dtls/sctp", "ssh", "ssh/sctp", "ssh/quic", "openvpn", "openvpn/tcp"),
+    *(
+        "tls",
+        "tls/sctp",
+        "tls/quic",
+        "vttls",
+        "dtls",
+        "dtls/sctp",
+        "ssh",
+        "ssh/sctp",
+        "ssh/quic",
+        "openvpn",
+        "openvpn/tcp",
+    ),
     *("wireguard", "quic", "esp", "ah", "plain", "plain/sctp", "plain/tcp"),
 ]
 DATAGRAM_WORDS = ["dtls", "esp", "ah", "plain", "wireguard"]
@@ -88,7 +100,10 @@ def test_an_illegal_stack_is_refused_with_the_reason(refusal, settings, reason):
     assert reason in refusal(settings)
 
 
-@pytest.mark.parametrize(("users", "layers"), [(3, "dtls tls"), (25, "openvpn"), (2, "esp ssh/sctp"), (3, "wireguard quic"), (3, "ssh/quic plain/tcp")])
+@pytest.mark.parametrize(
+    ("users", "layers"),
+    [(3, "dtls tls"), (25, "openvpn"), (2, "esp ssh/sctp"), (3, "wireguard quic"), (3, "ssh/quic plain/tcp")],
+)
 def test_one_server_serves_many_clients_beside_inets_nodes(simulate, campus, users, layers):
     run = simulate(f'*.numUsers = {users}\n*.layers = "{layers}"', base=campus)
     assert run["files.app[0].payload", "completed:count"] == users

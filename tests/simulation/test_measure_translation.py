@@ -73,6 +73,14 @@ def test_a_program_gets_only_the_options_that_the_ini_file_chooses(experiments):
     assert [name for name in ("mssfix", "tun-mtu", "iphers", "KexAlgorithms") if name in options] == []
 
 
+def test_wireguard_and_quic_leave_room_for_the_layers_below(experiments):
+    [experiment] = experiments('*.layers = "plain/tcp wireguard quic"')
+    framing, wireguard, quic = (layer.ends["client"] for layer in experiment.layers)
+    assert "--cipher none --auth none" in " ".join(framing.command)
+    assert "mtu 1420 up type wireguard" in wireguard.ip[0]
+    assert "-initial-packet-size=1350" in quic.command
+
+
 def test_a_carriers_controller_wins_over_its_hosts(experiments):
     [experiment] = experiments("""
         *.layers = "tls ssh"
@@ -109,6 +117,10 @@ def test_each_layer_has_its_own_queue_mtu_and_nagle(experiments):
         ('*.layers = "ssh/sctp"', "no real program here runs Ssh over SctpCarrier"),
         ('*.layers = "esp"\n**.payload.readInterval = 33us', "`**.payload.readInterval = 3.3e-05s`"),
         ('*.layers = "esp"\n*.k = 7', "at most 6 deep"),
+        ('*.layers = "ssh/quic"', "no real program here runs Ssh over QuicCarrier"),
+        ('*.layers = "dtls"\n**.tunnel[0].suite = "TLS_AES_128_GCM_SHA256"', "DTLS 1.3"),
+        ('*.layers = "wireguard"\n**.persistentKeepalive = 1.5s', "whole seconds"),
+        ('*.layers = "quic"\n**.security.congestionControl = "bbr"', "congestionControl"),
         ('**.qdisc.typename = "RedDropperQueue"\n**.qdisc.packetCapacity = 100', "`**.qdisc.typename = "),
         ('*.client.app[1].typename = "BulkServer"', "one BulkClient"),
         ("*.client.app[1].interval = exponential(1s)", "it must be a constant"),

@@ -12,7 +12,9 @@ STREAMS = {"carrier.typename": '"QuicCarrier"'}
 
 
 @pytest.mark.parametrize(("key", "round_trips", "limits"), [("P-256", 2, 0), ("ML-DSA-65", 3, 1)])
-def test_set_up_takes_two_round_trips_unless_the_server_meets_its_amplification_limit(simulate, key, round_trips, limits):
+def test_set_up_takes_two_round_trips_unless_the_server_meets_its_amplification_limit(
+    simulate, key, round_trips, limits
+):
     run = simulate(f'{QUIC}*.delay = 100ms\n**.certificateKey = "{key}"\n*.client.app[0].payload.size = 1kB')
     assert run.columns["setup_s"] == pytest.approx(0.2 * round_trips, abs=0.01)
     assert run[SERVER, "amplificationLimits:count"] == limits
@@ -55,15 +57,38 @@ def test_a_queue_can_mark_it_in_place_of_dropping(simulate, ecn):
 @pytest.mark.parametrize("layers", ["quic", "ssh/quic"])
 def test_a_transfer_outlives_a_move_behind_a_nat(simulate, layers):
     settings = f'*.layers = "{layers}"\n*.hasNat = true\n*.cable.datarate = 1Mbps\n*.client.app[0].payload.size = 1MB\n'
-    run = simulate(f'network = tunnelsim.networks.MobileAccess\n{settings}*.client.roaming.schedule = [{{at: 1s, down: "cable"}}]')
+    run = simulate(
+        f'network = tunnelsim.networks.MobileAccess\n{settings}*.client.roaming.schedule = [{{at: 1s, down: "cable"}}]'
+    )
     assert run.received("completed:count") == 1
     assert run.total(r"server\.tunnel\[0\].*security", "verifyTime:count") == 1
 
 
 @pytest.mark.parametrize(("outage", "gives_up"), [(15, False), (40, True)])
 def test_it_gives_up_after_30_s_of_silence(simulate, outage, gives_up):
-    run = simulate(f"{QUIC}*.outageStart = 1s\n*.outageDuration = {outage}s", base=PATH + applications([call(duration="60s")]))
+    run = simulate(
+        f"{QUIC}*.outageStart = 1s\n*.outageDuration = {outage}s", base=PATH + applications([call(duration="60s")])
+    )
     assert (run.columns["gave_up_layer1_s"] == pytest.approx(31, abs=0.1)) == gives_up
+
+
+def test_a_server_keeps_the_connection_alive_within_its_clients_timeout(simulate):
+    settings = f"{QUIC}*.client.**.maxIdleTimeout = 5s\n*.client.**.keepAlivePeriod = inf s"
+    run = simulate(settings, base=PATH + applications([call(count=3, interval="20s")]))
+    assert (run[CLIENT, "failedSessions:count"], run.columns["lost_messages"]) == (0, 0)
+
+
+def test_a_slow_reader_never_waits_for_its_window(simulate):
+    pair = messages(STREAMS, {"readRate": "16Mbps"}, size="16000B", count=1250)
+    run = simulate("*.k = 0\n*.delay = 100ms\n*.datarate = 100Mbps", base=PATH + applications([pair], k=0))
+    assert run.columns["transfer_s"] < 10 + 1.2
+
+
+def test_the_first_guess_of_the_round_trip_is_not_recorded(simulate):
+    run = simulate(
+        f"{QUIC}*.delay = 100ms\n**.security.roundTrip.result-recording-modes = +min\n*.client.app[0].payload.size = 1kB"
+    )
+    assert run[SERVER, "roundTrip:min"] >= 0.2
 
 
 def test_a_server_that_shuts_down_tells_its_client(simulate):

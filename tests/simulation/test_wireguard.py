@@ -19,7 +19,9 @@ def test_it_is_up_after_one_round_trip_with_wg_quicks_mtu(simulate):
     assert run[CLIENT, "dataBytesSent:max"] == 1420 + 32
 
 
-@pytest.mark.parametrize(("size", "mtu", "expected"), [(100, 1500, 128 + 32), (1365, 1500, 1408 + 32), (1365, 1400, 1400 + 32)])
+@pytest.mark.parametrize(
+    ("size", "mtu", "expected"), [(100, 1500, 128 + 32), (1365, 1500, 1408 + 32), (1365, 1400, 1400 + 32)]
+)
 def test_a_packet_is_padded_to_16_bytes_or_to_the_mtu(simulate, size, mtu, expected):
     traffic = applications([messages(UDP, size=f"{size}B", count=3, interval="1s")])
     run = simulate(f"{WIREGUARD}**.tunnel[0].mtu = {mtu}B", base=PATH + traffic)
@@ -31,6 +33,12 @@ def test_tcp_inside_it_does_not_fill_the_hosts_queue(simulate):
     ping += "*.client.app[0].payload.size = 8MB\n*.delay = 10ms\n"
     loaded = {word: simulate(f'*.layers = "{word}"\n{ping}').columns["loaded_rtt_ms"] for word in ("wireguard", "dtls")}
     assert loaded["wireguard"] < 25 < 50 < loaded["dtls"]
+
+
+def test_a_server_that_misses_the_first_keep_alive_shakes_hands_itself(simulate):
+    outage = '*.link.startAfter = ""\n*.delay = 10ms\n*.outageStart = 20.1ms\n*.outageDuration = 15ms'
+    run = simulate(f"{WIREGUARD}{outage}", base=PATH + applications([], [call(count=100, startTime="10s")]))
+    assert (run[SERVER, "handshakeBytesSent:sum"], run.columns["lost_messages"]) == (92 + 148, 0)
 
 
 def test_a_long_call_renews_its_keys_and_loses_nothing(simulate):
@@ -91,7 +99,7 @@ def test_plain_tcp_puts_two_bytes_before_each_packet_and_carries_wireguard_throu
         (f"{WIREGUARD}**.persistentKeepalive = 100ms", "persistentKeepalive = 0.1s: must be from 1s"),
         (f'{WIREGUARD}**.tunnel[0].carrier.typename = "TcpCarrier"', "WireGuard needs a UdpCarrier"),
         (f"{WIREGUARD}include {ROOT}/ini/cpu/cortex-a9.ini", "has no cost for chacha20-poly1305"),
-        (f"{WIREGUARD}*.link.startAfter = \"\"\n*.lossRate = 1\n**.connectsAgain = false", "the handshake timed out"),
+        (f'{WIREGUARD}*.link.startAfter = ""\n*.lossRate = 1\n**.connectsAgain = false', "the handshake timed out"),
         ('*.layers = "plain/tcp"\n**.tunnel[0].carrier.typename = "UdpCarrier"', "Datagrams need no framing"),
     ],
 )

@@ -37,7 +37,8 @@ TEST(PostQuantum, EachMessageHasOpenSslsLength)
                     continue;
                 ASSERT_EQ(nameOf(record.content), row->at("message"));
                 // Each signature of ECDSA and each serial number has a random length.
-                const bool isSigned = record.content == Content::Certificate || record.content == Content::CertificateVerify;
+                const bool isSigned =
+                    record.content == Content::Certificate || record.content == Content::CertificateVerify;
                 const size_t slack = isSigned ? 4 * server.credential.certificatesSent().size() : 0;
                 EXPECT_NEAR(record.plaintextBytes, std::stoi(row->at("message_bytes")), slack) << row->at("message");
                 ++row;
@@ -56,7 +57,8 @@ TEST(PostQuantum, AServerAsksForAnotherShareOnlyIfItCannotUseTheFirst)
     };
     EXPECT_EQ(flights("X25519 MLKEM768", "MLKEM768 X25519"), "4 X25519");
     EXPECT_EQ(flights("X25519 P-256 MLKEM768", "MLKEM768 P-256"), "6 MLKEM768");
-    EXPECT_EQ(flights("X25519", "MLKEM768"), "no shared group: the client offers X25519 and the server accepts MLKEM768");
+    EXPECT_EQ(flights("X25519", "MLKEM768"),
+              "no shared group: the client offers X25519 and the server accepts MLKEM768");
 }
 
 TEST(PostQuantum, NeedsVersion13)

@@ -12,7 +12,8 @@ inline Settings quicSettings(const std::string& key = "auto", const std::string&
 {
     Settings settings;
     const CipherSuite& suite = findCipherSuite("TLS_AES_128_GCM_SHA256");
-    settings.tls = {&suite, withIssuers(makeCredential(key, suite), issuers, suite), makeGroup("X25519MLKEM768", suite)};
+    settings.tls = {&suite, withIssuers(makeCredential(key, suite), issuers, suite),
+                    makeGroup("X25519MLKEM768", suite)};
     settings.tls.mutualAuthentication = false;
     settings.tls.dialect = Dialect::Lean;
     settings.initialPacketBytes = 1350;
@@ -68,7 +69,8 @@ struct QuicPair {
                 continue;
             const Sent sent = inFlight.extract(inFlight.begin()).mapped();
             if (sent.datagram.to == SERVER || sent.datagram.to == clientAddress)
-                (sent.datagram.to == SERVER ? server : client).end->receive(now, sent.datagram, sent.from, sent.datagram.ecn);
+                (sent.datagram.to == SERVER ? server : client)
+                    .end->receive(now, sent.datagram, sent.from, sent.datagram.ecn);
         }
     }
 
@@ -99,7 +101,7 @@ struct QuicPair {
         while (const MessagePtr message = side.reads ? side.end->streams().takeMessage() : nullptr)
             side.messages[message->stream].push_back(std::any_cast<int>(message->data));
         if (side.reads)
-            side.end->onAllRead(now);
+            side.end->onRead(now, true);
         side.datagrams += static_cast<int>(side.end->takeDatagrams().size());
         for (const Datagram& datagram : side.end->poll(now)) {
             log.push_back({now, address, datagram});

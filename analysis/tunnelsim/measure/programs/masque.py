@@ -56,7 +56,7 @@ class Masque(Program):
 
         def build() -> None:
             if shutil.which("go") is None:
-                raise UserError("Measuring `quic` needs Go 1.21 or later on PATH: https://go.dev/doc/install")
+                raise UserError("Measuring `quic` needs Go 1.26 on PATH: https://go.dev/doc/install")
             command = ["go", "build", "-trimpath", "-buildvcs=false", "-o", str(kit / _FOLDER / "masque"), "."]
             environment = os.environ | {"CGO_ENABLED": "0"}
             done = subprocess.run(command, cwd=_SOURCE, env=environment, capture_output=True, text=True)

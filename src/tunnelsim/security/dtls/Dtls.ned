@@ -27,7 +27,8 @@ import tunnelsim.security.tls.TlsBase;
 // unlike the RFC's 4.8, a handshake's first Finished travels under the old key of AUTH.
 //
 // <b>Deviations.</b> Those of ~Tls, except that it renegotiates or updates its keys, over UDP while data goes on. A cookie
-// never expires, and the first fragment of a hello is enough to get one. No ACK is empty. A connection ID never changes.
+// never expires, and the first fragment of a hello is enough to get one. Without cookies, a server does not limit
+// what it sends to an unproven address. No ACK is empty. A connection ID never changes.
 // While a new address is checked, data still goes to the old one, and the check's timer of 1 s doubles up to 8 s.
 //
 // A search for the MTU begins with an unpadded request, so that an outage is not taken for a small MTU.

@@ -15,7 +15,8 @@ const simsignal_t REFUSED_HELLO_SIGNAL = cComponent::registerSignal("refusedHell
 
 DtlsServer::DtlsServer(Dtls& module, ITransport::Acceptor acceptor)
     : module(module), acceptor(std::move(acceptor)), socket(module.carrier().openSocket(true, *this)),
-      table(module.parameters().maxSessions, module.parameters().cookies, randomBits(module), module.parameters().tls.settings)
+      table(module.parameters().maxSessions, module.parameters().cookies, randomBits(module),
+            module.parameters().tls.settings)
 {
 }
 

@@ -35,7 +35,8 @@ class DtlsWork {
             work.compute(protection, record.plaintextBytes);
         record.forEachFragment([&](const protocol::dtls::Fragment& fragment) {
             const protocol::HandshakeTerms& terms = fragment.fields->terms;
-            if (terms.suite != nullptr && paidFor.emplace(record.epoch, fragment.content, sender, terms.group.number).second)
+            if (terms.suite != nullptr &&
+                paidFor.emplace(record.epoch, fragment.content, sender, terms.group.number).second)
                 work.compute(publicKey(fragment.content, sender, terms));
         });
     }

@@ -35,10 +35,11 @@ void MasqueConnection::send(const ChunkPtr& data, const Delivery& /*delivery*/)
     const auto bytes = static_cast<int>(lengthOf(data));
     if (const int64_t most = packetBytes() + quic::MtuSearch::LONGEST + protocol::IP_AND_UDP_BYTES - endpoint.pathMtu();
         bytes > most)
-        throw cRuntimeError(&module,
-                            "A packet of %d bytes never fits a QUIC datagram, which holds at most %d. Set followsPathMtu, "
-                            "or lower the tunnel's mtu",
-                            bytes, static_cast<int>(most));
+        throw cRuntimeError(
+            &module,
+            "A packet of %d bytes never fits a QUIC datagram, which holds at most %d. Set followsPathMtu, "
+            "or lower the tunnel's mtu",
+            bytes, static_cast<int>(most));
     if (isClosing())
         return;
     endpoint.sendDatagram(PREFIX_BYTES + bytes, data);

@@ -114,10 +114,11 @@ int Quic::limitOf(const std::optional<LocalRoute>& route) const
     constexpr int LEAST_MTU = protocol::IP_AND_UDP_BYTES + quic::LEAST_DATAGRAM;
     const int mtu = route ? route->mtu : ETHERNET_MTU;
     if (mtu < LEAST_MTU)
-        throw cRuntimeError(this,
-                            "QUIC needs an MTU of at least %d bytes, and the interface or tunnel below has %d. Use fewer "
-                            "layers around it, or a larger MTU",
-                            LEAST_MTU, mtu);
+        throw cRuntimeError(
+            this,
+            "QUIC needs an MTU of at least %d bytes, and the interface or tunnel below has %d. Use fewer "
+            "layers around it, or a larger MTU",
+            LEAST_MTU, mtu);
     return mtu - protocol::IP_AND_UDP_BYTES;
 }
 
@@ -125,7 +126,9 @@ void Quic::transmit(quic::Datagram datagram)
 {
     for (const quic::Packet& packet : datagram.packets) {
         const bool hasData = !packet.frames.empty() && packet.frames.back().hasOptionalLength();
-        emit(packet.space != quic::APPLICATION ? HANDSHAKE_BYTES_SIGNAL : hasData ? DATA_BYTES_SIGNAL : CONTROL_BYTES_SIGNAL,
+        emit(packet.space != quic::APPLICATION ? HANDSHAKE_BYTES_SIGNAL
+             : hasData                         ? DATA_BYTES_SIGNAL
+                                               : CONTROL_BYTES_SIGNAL,
              packet.bytes);
         work.compute(protection, packet.bytes);
     }

@@ -37,7 +37,7 @@ simple Quic extends TlsBase like ISecurity
         int initialPacketSize @unit(B) = default(isTunnel ? 1350B : 1280B); // UDP's payload, from 1200B. It is less if the host's own interface needs that. A path that cannot carry it never connects
         bool pathMtuDiscovery = default(true); // up to 1452B
         bool ecn = default(true);
-        double maxIdleTimeout @unit(s) = default(30s); // the connection ends after this much silence from the peer
+        double maxIdleTimeout @unit(s) = default(30s); // the connection ends after this much silence from the peer. The shorter of the two ends' counts
         double handshakeTimeout @unit(s) = default(5s); // the same during the handshake, which may take twice as long in all
         double keepAlivePeriod @unit(s) = default(10s); // send a PING after this much silence; inf is never
 

@@ -9,13 +9,20 @@ namespace tunnelsim {
 namespace {
 const simsignal_t WINDOW_SIGNAL = cComponent::registerSignal("window");
 const simsignal_t ROUND_TRIP_SIGNAL = cComponent::registerSignal("roundTrip");
+
+/// Zero while it is only a guess.
+simtime_t measuredRoundTrip(const quic::SendControl& path)
+{
+    return path.roundTrip.isMeasured ? toSimTime(path.roundTrip.smoothed) : SIMTIME_ZERO;
+}
 } // namespace
 
 QuicConnection::QuicConnection(Quic& module, protocol::Role role, protocol::Address peer, uint64_t identifier)
     : LayerConnection(module), module(module), role(role), route(module.routeTo(peer)),
-      endpoint(role, module.settings,
-               {peer, module.limitOf(route), identifier, module.tls.ticketBytes, [&module] { return randomBits(module); }},
-               protocolTime()),
+      endpoint(
+          role, module.settings,
+          {peer, module.limitOf(route), identifier, module.tls.ticketBytes, [&module] { return randomBits(module); }},
+          protocolTime()),
       identifier(identifier), tlsWork(module.work, role), updateTimer(module, "update", [this] { update(); })
 {
     module.status.follow([this] { return phase(); }, this);
@@ -41,8 +48,8 @@ SenderState QuicConnection::senderState() const
 {
     const quic::SendControl& path = endpoint.path();
     return {hasOpened() ? endpoint.limit() : SendLimit::Handshake, endpoint.unsentBytes(),
-            SenderState::Recovery{path.window(), path.inFlightBytes(), toSimTime(path.roundTrip.smoothed),
-                                  path.progress(), timeouts, retransmissions}};
+            SenderState::Recovery{path.window(), path.inFlightBytes(), measuredRoundTrip(path), path.progress(),
+                                  timeouts, retransmissions}};
 }
 
 void QuicConnection::setReceiving(bool enabled)
@@ -68,7 +75,8 @@ void QuicConnection::receive(const quic::Datagram& datagram, protocol::Address s
         throw cRuntimeError(&module, "QUIC's TLS failed: %s", endpoint.tls().failure().c_str());
     module.tls.keepTicket(endpoint.tls().receivedTicketBytes());
     module.emit(WINDOW_SIGNAL, endpoint.path().window());
-    module.emit(ROUND_TRIP_SIGNAL, toSimTime(endpoint.path().roundTrip.smoothed));
+    if (endpoint.path().roundTrip.isMeasured)
+        module.emit(ROUND_TRIP_SIGNAL, measuredRoundTrip(endpoint.path()));
     update();
 }
 
@@ -135,7 +143,8 @@ void QuicConnection::record(const quic::Event& event)
     switch (event.kind) {
     case Kind::HandshakeDone:
         announce(module, "QUIC is up");
-        module.work.then([tell, from = simTime() - toSimTime(event.duration)] { tell("handshakeTime", simTime() - from); });
+        module.work.then(
+            [tell, from = simTime() - toSimTime(event.duration)] { tell("handshakeTime", simTime() - from); });
         tell("handshakeResumed", endpoint.tls().isResumed());
         break;
     case Kind::Timeout:

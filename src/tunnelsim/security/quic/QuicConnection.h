@@ -12,7 +12,8 @@ namespace quic = protocol::quic;
 
 class Quic;
 
-/// Drives an Endpoint, and is the connection of the layer above. A subclass says whether that gets datagrams or streams.
+/// Drives an Endpoint, and is the connection of the layer above. A subclass says whether that gets datagrams or
+/// streams.
 class QuicConnection : public LayerConnection {
   public:
     /// A client's.

@@ -22,7 +22,8 @@ class QuicView : public WireViewOf<QuicDatagram> {
         for (const quic::Packet& packet : chunk.datagram.packets) {
             const quic::Frame *last = packet.frames.empty() ? nullptr : &packet.frames.back();
             const auto *inside = last != nullptr ? std::any_cast<ChunkPtr>(&last->data) : nullptr;
-            views.push_back({&QUIC_PACKETS, std::string(SPACE_NAMES[packet.space]) + (last != nullptr ? last->name() : "ACK"),
+            views.push_back({&QUIC_PACKETS,
+                             std::string(SPACE_NAMES[packet.space]) + (last != nullptr ? last->name() : "ACK"),
                              numbered("number", packet.number), packet.bytes, inside != nullptr ? *inside : nullptr});
         }
         return views;

@@ -35,18 +35,7 @@ void StreamsConnection::tellAbove()
         open();
     if (!hasOpened())
         return;
-    while (isReceiving() && !hasFailed()) {
-        const quic::MessagePtr message = endpoint.streams().takeMessage();
-        if (message != nullptr) {
-            deliver(*message);
-            continue;
-        }
-        if (endpoint.onAllRead(protocolTime()))
-            updateSoon();
-        if (endpoint.peerHasFinished())
-            reportPeerClosed();
-        break;
-    }
+    readMessages();
     const size_t fullBefore = fullStreams.size();
     for (auto stream = fullStreams.begin(); stream != fullStreams.end();)
         stream = isFull(*stream) ? std::next(stream) : fullStreams.erase(stream);
@@ -54,6 +43,21 @@ void StreamsConnection::tellAbove()
         above->onWritable();
     if (!hasFailed() && isAllAcknowledged() && std::exchange(awaitsAcknowledgement, false))
         above->onAllAcknowledged();
+}
+
+void StreamsConnection::readMessages()
+{
+    bool readsOn = false;
+    while (isReceiving() && !hasFailed() && !readsOn) {
+        if (const quic::MessagePtr message = endpoint.streams().takeMessage())
+            deliver(*message);
+        else
+            readsOn = true;
+    }
+    if (endpoint.onRead(protocolTime(), readsOn))
+        updateSoon();
+    if (readsOn && endpoint.peerHasFinished())
+        reportPeerClosed();
 }
 
 void StreamsConnection::deliver(const quic::Message& message)

@@ -25,6 +25,7 @@ class StreamsConnection : public QuicConnection {
   private:
     void tellAbove() override;
     void sendClose() override;
+    void readMessages();
     void deliver(const quic::Message& message);
     bool isFull(int stream) const { return unsentBytes(stream) >= packetBytes(); }
 

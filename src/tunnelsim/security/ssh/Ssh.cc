@@ -41,7 +41,8 @@ void Ssh::requireCosts()
     packetOperations = used.format.operations();
     for (const std::string& operation : packetOperations)
         process.require({operation}, par(operation == used.format.cipher->operation ? "cipher" : "mac"));
-    for (const Algorithms& step : {used.keyExchange->toOffer(), used.keyExchange->toAnswer(), used.keyExchange->toFinish()})
+    for (const Algorithms& step :
+         {used.keyExchange->toOffer(), used.keyExchange->toAnswer(), used.keyExchange->toFinish()})
         process.require(step, par("keyExchange"));
     process.require({used.hostKey->signing(), used.hostKey->verifying()}, par("hostKey"));
     process.require({used.userKey->signing(), used.userKey->verifying()}, par("userKey"));

@@ -75,7 +75,8 @@ void WireGuardConnection::update()
         peer.onTime(protocolTime());
         transmit();
     }
-    if (!isClosing() && !hasOpened() && peer.hasSession(protocolTime()))
+    // A server, which has no listener yet, knows its client from the initiation and can start a handshake itself.
+    if (!isClosing() && !hasOpened() && (above == nullptr || peer.hasSession(protocolTime())))
         open();
     while (hasOpened() && isReceiving() && !isClosing() && !inbox.empty())
         inbox.deliverNext(*above);
@@ -103,7 +104,8 @@ void WireGuardConnection::record(const wireguard::Event& event)
     switch (event.kind) {
     case Kind::HandshakeDone:
         announce(module, hasOpened() ? "Re-keyed" : "WireGuard is up");
-        module.work.then([tell, from = simTime() - toSimTime(event.duration)] { tell("handshakeTime", simTime() - from); });
+        module.work.then(
+            [tell, from = simTime() - toSimTime(event.duration)] { tell("handshakeTime", simTime() - from); });
         break;
     case Kind::Retried:
         EV_INFO << "The initiation has had no response for 5 s, so another is sent\n";

@@ -2,8 +2,8 @@
 
 #include "tunnelsim/common/Timer.h"
 #include "tunnelsim/contract/DatagramInbox.h"
-#include "tunnelsim/contract/ITransport.h"
 #include "tunnelsim/contract/IDatagrams.h"
+#include "tunnelsim/contract/ITransport.h"
 #include "tunnelsim/contract/LayerConnection.h"
 #include "tunnelsim/security/wireguard/WireGuardPacket_m.h"
 #include "tunnelsim/security/wireguard/rules/WireGuardPeer.h"

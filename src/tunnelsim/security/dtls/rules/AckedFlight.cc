@@ -42,7 +42,9 @@ std::vector<Datagram> AckedFlight::pack(Time now, int datagramBytes, RecordLayer
     for (auto piece = pieces.begin(); piece != pieces.end() && recordsSent < limit; ++piece) {
         if (!piece->isDue)
             continue;
-        const auto room = [&] { return records.plaintextThatFits(datagramBytes - datagrams.back().bytes(), piece->epoch); };
+        const auto room = [&] {
+            return records.plaintextThatFits(datagramBytes - datagrams.back().bytes(), piece->epoch);
+        };
         // A protected record has no length, so it ends its datagram.
         if (datagrams.empty() || datagrams.back().records.back().epoch > 0 || room() <= FRAGMENT_HEADER_BYTES)
             datagrams.emplace_back();
@@ -55,7 +57,8 @@ Record AckedFlight::fillRecord(Time now, Place first, int plaintextBytes, Record
 {
     std::vector<Place> taken;
     int left = plaintextBytes;
-    for (auto piece = first; piece != pieces.end() && piece->epoch == first->epoch && left > FRAGMENT_HEADER_BYTES; ++piece) {
+    for (auto piece = first; piece != pieces.end() && piece->epoch == first->epoch && left > FRAGMENT_HEADER_BYTES;
+         ++piece) {
         if (!piece->isDue)
             continue;
         left -= FRAGMENT_HEADER_BYTES;

@@ -33,8 +33,8 @@ int leastMtu(const Settings& settings)
 
 Endpoint::Endpoint(Role role, const Settings& settings, const Start& start, Time now)
     : role(role), settings(settings), start(start), peerAddress(start.peer), mtu(start.localMtu),
-      ticket(start.ticketBytes), records(settings.reliable ? 0 : settings.replayWindow, settings.sequenceNumberBytes), heartbeats(settings),
-      verifier(start.secret), pathCheck(start.secret)
+      ticket(start.ticketBytes), records(settings.reliable ? 0 : settings.replayWindow, settings.sequenceNumberBytes),
+      heartbeats(settings), verifier(start.secret), pathCheck(start.secret)
 {
     beginHandshake(now);
     update(now);

@@ -8,7 +8,8 @@ void Endpoint::followMove(Time now, const Record& record, Address source)
 {
     const bool isNewest = pathCheck.takeIfNewest(record);
     // A response tells of no move, or a forged source could keep an exchange going.
-    if (source == peerAddress || record.content == Content::HeartbeatResponse || record.content == Content::PathResponse)
+    if (source == peerAddress || record.content == Content::HeartbeatResponse ||
+        record.content == Content::PathResponse)
         return;
     if (settings.mobility) {
         if (!verifier.isStraggler(record) && mayRequest())

@@ -8,7 +8,8 @@ namespace tunnelsim::protocol::dtls {
 class Handshake12 : public Handshake {
   public:
     Handshake12(Role role, const Settings& settings, const HandshakeFields& own, RecordLayer& records, Time now)
-        : Handshake(role, settings, own, records, now), epoch(records.writeEpoch), acceptedEpochs(settings.acceptedEpochs)
+        : Handshake(role, settings, own, records, now), epoch(records.writeEpoch),
+          acceptedEpochs(settings.acceptedEpochs)
     {
     }
 

@@ -52,7 +52,8 @@ int RecordLayer::wireBytes(int plaintextBytes, int epoch) const
     const HeaderFormat header = headerOf(state);
     // With a connection ID the true type is inside, as it is in version 1.3.
     const int inner = plaintextBytes + (header.kind == HeaderFormat::Kind::WithConnectionId ? 1 : 0);
-    return header.bytes() + (state.suite != nullptr ? ciphertextBytes(*state.suite, state.encryptThenMac, inner) : inner);
+    return header.bytes() +
+           (state.suite != nullptr ? ciphertextBytes(*state.suite, state.encryptThenMac, inner) : inner);
 }
 
 int RecordLayer::plaintextThatFits(int recordBytes, int epoch) const
@@ -78,9 +79,10 @@ RecordLayer::Verdict RecordLayer::accept(const Record& record)
     if (replayWindow > 0 && !state.received.isFresh(record.sequenceNumber))
         return Verdict::Replayed;
     // The receiver completes a short number to the one nearest to what it expects. A wrong guess fails the MAC.
-    const bool isMisread = record.header.kind == HeaderFormat::Kind::Unified &&
-                           record.sequenceNumber - state.received.highestSeen() > 1 << (8 * record.header.numberBytes - 1) &&
-                           record.sequenceNumber >= 1 << 8 * record.header.numberBytes;
+    const bool isMisread =
+        record.header.kind == HeaderFormat::Kind::Unified &&
+        record.sequenceNumber - state.received.highestSeen() > 1 << (8 * record.header.numberBytes - 1) &&
+        record.sequenceNumber >= 1 << 8 * record.header.numberBytes;
     if (record.keys != state.keys || isMisread)
         return Verdict::BadMac;
     if (replayWindow > 0)

@@ -6,9 +6,9 @@ using Kind = Frame::Kind;
 
 Endpoint::Endpoint(Role role, const Settings& settings, Start start, Time now)
     : role(role), settings(settings), start(std::move(start)), startedAt(now),
-      handshake(role, settings.tls, this->start.ticketBytes, settings.maxWindow),
-      allStreams(settings.scheduler, settings.maxWindow), mtu(firstPacketBytes(), now), recovery(*this, newControl(now)),
-      lastReceivedAt(now)
+      handshake(role, settings.tls, this->start.ticketBytes, {settings.maxWindow, settings.idleTimeout}),
+      allStreams(settings.scheduler, settings.maxWindow), mtu(firstPacketBytes(), now),
+      recovery(*this, newControl(now)), lastReceivedAt(now)
 {
     if (role == Role::Server)
         amplificationBudget = 0;
@@ -86,7 +86,9 @@ void Endpoint::onFrame(Time now, Space space, const Frame& frame)
     case Kind::Datagram: arrivedDatagrams.push_back(frame.data); break;
     case Kind::MaxData:
     case Kind::MaxStreamData: allStreams.onLimit(frame); break;
-    case Kind::PathChallenge: sendAlone(now, space, {Kind::PathResponse, frame.value}, LEAST_DATAGRAM, start.peer); break;
+    case Kind::PathChallenge:
+        sendAlone(now, space, {Kind::PathResponse, frame.value}, LEAST_DATAGRAM, start.peer);
+        break;
     case Kind::PathResponse:
         if (newPath)
             newPath->onResponse(frame.value);
@@ -101,8 +103,10 @@ void Endpoint::onCrypto(Time now, Space space, const Frame& frame)
 {
     const bool wasEstablished = isEstablished();
     handshake.receive(now, space, frame);
-    if (const std::optional<int64_t> window = handshake.peerMaxWindow())
-        allStreams.setPeerWindow(*window);
+    if (const auto& parameters = handshake.peerParameters()) {
+        allStreams.setPeerWindow(parameters->maxWindow);
+        idleTimeout = std::min(settings.idleTimeout, parameters->idleTimeout);
+    }
     if (wasEstablished || !isEstablished())
         return;
     events.push_back({Event::Kind::HandshakeDone, now - startedAt});
@@ -237,10 +241,10 @@ int Endpoint::streamBytes() const
     return mtu.size() - emptyPacket(APPLICATION).bytes - LONGEST_USUAL_FRAME_HEADER;
 }
 
-bool Endpoint::onAllRead(Time now)
+bool Endpoint::onRead(Time now, bool readsOn)
 {
     const size_t before = controlFrames.size();
-    allStreams.onAllRead(now, path().roundTrip.smoothed, controlFrames);
+    allStreams.onRead(now, readsOn, path().roundTrip.smoothed, controlFrames);
     return controlFrames.size() > before;
 }
 
@@ -319,14 +323,14 @@ Time Endpoint::silenceDeadline() const
     const Time from = askedAt.value_or(lastReceivedAt);
     if (!isEstablished())
         return std::min(from + settings.handshakeTimeout, startedAt + 2 * settings.handshakeTimeout);
-    return later(from, std::max(settings.idleTimeout, 3 * path().roundTrip.probeTimeout(MAX_ACK_DELAY)));
+    return later(from, std::max(idleTimeout, 3 * path().roundTrip.probeTimeout(MAX_ACK_DELAY)));
 }
 
 Time Endpoint::keepAliveTime() const
 {
     if (!isEstablished() || hasSentKeepAlive || settings.keepAlivePeriod == Duration::max())
         return Time::max();
-    return lastReceivedAt + std::max(std::min(settings.keepAlivePeriod, settings.idleTimeout / 2),
+    return lastReceivedAt + std::max(std::min(settings.keepAlivePeriod, idleTimeout / 2),
                                      path().roundTrip.probeTimeout(MAX_ACK_DELAY) * 3 / 2);
 }
 

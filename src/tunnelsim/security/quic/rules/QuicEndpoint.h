@@ -64,8 +64,8 @@ class Endpoint : private Recovery::IListener {
     const Streams& streams() const { return allStreams; }
     /// The most data of one stream that a packet holds.
     int streamBytes() const;
-    /// As Streams::onAllRead(). Returns whether there is news for the peer.
-    bool onAllRead(Time now);
+    /// As Streams::onRead(). Returns whether there is news for the peer.
+    bool onRead(Time now, bool readsOn);
     /// Ends all of this end's streams. The connection closes when the peer has ended its own too.
     void finish();
     bool peerHasFinished() const { return peerMessages == allStreams.messagesArrived(); }
@@ -154,6 +154,8 @@ class Endpoint : private Recovery::IListener {
     SendLimit sendLimit = SendLimit::None;
     bool hasMetAmplificationLimit = false;
 
+    /// The shorter of the two ends' (RFC 9000, section 10.1).
+    Duration idleTimeout = settings.idleTimeout;
     Time lastReceivedAt;
     /// The first packet after that which elicits an ACK.
     std::optional<Time> askedAt;

@@ -11,8 +11,8 @@ int furtherBytes(Content message)
 }
 } // namespace
 
-Handshake::Handshake(Role role, const TlsSettings& settings, int ticketBytes, int64_t maxWindow)
-    : endpoint(role, settings, ticketBytes), maxWindow(maxWindow)
+Handshake::Handshake(Role role, const TlsSettings& settings, int ticketBytes, TransportParameters own)
+    : endpoint(role, settings, ticketBytes), own(own)
 {
     sendOwnMessages();
 }
@@ -22,10 +22,10 @@ void Handshake::receive(Time now, Space space, const Frame& frame)
     std::deque<MessagePtr> whole;
     receiving[space].receive(now, frame, whole);
     for (const MessagePtr& message : whole) {
-        const auto& [record, window] = std::any_cast<const Carried&>(message->data);
+        const auto& [record, parameters] = std::any_cast<const Carried&>(message->data);
         handled.push_back({record, false});
         endpoint.receive(record);
-        peerWindow = window;
+        peers = parameters;
         if (record.content == Content::ServerHello)
             sendsUpTo = readsUpTo = HANDSHAKE;
         else if (record.content == Content::Finished)
@@ -40,7 +40,7 @@ void Handshake::sendOwnMessages()
         for (const Record& record : write) {
             handled.push_back({record, true});
             const auto message = std::make_shared<Message>();
-            message->data = Carried{record, maxWindow};
+            message->data = Carried{record, own};
             sending[sendsUpTo].write(record.plaintextBytes + furtherBytes(record.content), message);
             if (record.content == Content::ServerHello)
                 sendsUpTo = readsUpTo = HANDSHAKE;

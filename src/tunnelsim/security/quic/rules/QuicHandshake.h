@@ -16,8 +16,13 @@ class Handshake {
         bool isOwn;
     };
 
-    /// `maxWindow` stands for this end's transport parameters.
-    Handshake(Role role, const TlsSettings& settings, int ticketBytes, int64_t maxWindow);
+    /// What an end tells its peer.
+    struct TransportParameters {
+        int64_t maxWindow;
+        Duration idleTimeout;
+    };
+
+    Handshake(Role role, const TlsSettings& settings, int ticketBytes, TransportParameters own);
 
     void receive(Time now, Space space, const Frame& frame);
     SendStream& outgoing(Space space) { return sending[space]; }
@@ -28,7 +33,7 @@ class Handshake {
     bool canRead(Space space) const { return space <= readsUpTo && !isDiscarded[space]; }
     bool hasDiscarded(Space space) const { return isDiscarded[space]; }
     /// No value until the peer's parameters have arrived.
-    std::optional<int64_t> peerMaxWindow() const { return peerWindow; }
+    const std::optional<TransportParameters>& peerParameters() const { return peers; }
 
     const TlsEndpoint& tls() const { return endpoint; }
     std::vector<Handled> takeHandled() { return std::exchange(handled, {}); }
@@ -36,14 +41,14 @@ class Handshake {
   private:
     struct Carried {
         Record record;
-        int64_t maxWindow;
+        TransportParameters parameters;
     };
 
     void sendOwnMessages();
 
     TlsEndpoint endpoint;
-    int64_t maxWindow;
-    std::optional<int64_t> peerWindow;
+    TransportParameters own;
+    std::optional<TransportParameters> peers;
     std::array<SendStream, 3> sending{SendStream(Frame::Kind::Crypto), SendStream(Frame::Kind::Crypto),
                                       SendStream(Frame::Kind::Crypto)};
     std::array<ReceiveStream, 3> receiving;

@@ -101,7 +101,8 @@ bool Endpoint::sendNext(Time now, bool onlyAcks, std::optional<Space> mustElicit
     if (datagram.packets.empty())
         return false;
     // RFC 9000, section 14.1.
-    if (Packet& first = datagram.packets.front(); first.space == INITIAL && (role == Role::Client || first.elicitsAck()))
+    if (Packet& first = datagram.packets.front();
+        first.space == INITIAL && (role == Role::Client || first.elicitsAck()))
         first.bytes += mtu.size() - datagram.bytes();
     bool hasHandshakePacket = false;
     for (const Packet& packet : datagram.packets) {
@@ -134,7 +135,8 @@ Packet Endpoint::emptyPacket(Space space) const
     if (role == Role::Server)
         packet.sourceIdBytes = SERVER_ID_BYTES;
     else
-        packet.destinationIdBytes = space == INITIAL && acks[INITIAL].largest() < 0 ? INVENTED_ID_BYTES : SERVER_ID_BYTES;
+        packet.destinationIdBytes =
+            space == INITIAL && acks[INITIAL].largest() < 0 ? INVENTED_ID_BYTES : SERVER_ID_BYTES;
     packet.bytes = packet.headerBytes() + TAG_BYTES;
     return packet;
 }

@@ -28,8 +28,9 @@ int Frame::bytes() const
 
 const char *Frame::name() const
 {
-    constexpr const char *NAMES[] = {"PING", "CRYPTO", "STREAM", "DATAGRAM", "MAX_DATA", "MAX_STREAM_DATA",
-                                     "PATH_CHALLENGE", "PATH_RESPONSE", "HANDSHAKE_DONE", "FIN", "CONNECTION_CLOSE"};
+    constexpr const char *NAMES[] = {
+        "PING",           "CRYPTO",        "STREAM",         "DATAGRAM", "MAX_DATA",        "MAX_STREAM_DATA",
+        "PATH_CHALLENGE", "PATH_RESPONSE", "HANDSHAKE_DONE", "FIN",      "CONNECTION_CLOSE"};
     return NAMES[static_cast<int>(kind)];
 }
 

@@ -53,8 +53,8 @@ bool Recovery::onAck(Time now, Space space, const Ack& ack)
 
     // Section 7.6. The test is a long silence, since the probes have taken the lost packets out of the history.
     const Duration longSilence = 3 * control.roundTrip.probeTimeout(MAX_ACK_DELAY);
-    const bool isPersistent = control.roundTrip.isMeasured && unansweredSince &&
-                              arrived.front().sentAt - *unansweredSince > longSilence;
+    const bool isPersistent =
+        control.roundTrip.isMeasured && unansweredSince && arrived.front().sentAt - *unansweredSince > longSilence;
     const auto latest = std::find_if(arrived.rbegin(), arrived.rend(), [](auto& packet) { return packet.bytes > 0; });
     std::optional<Duration> rtt;
     if (arrived.back().number == ack.largest() && latest != arrived.rend()) {

@@ -22,14 +22,17 @@ class Recovery {
     /// What the handshake's progress means for the timer.
     struct Stage {
         bool isConfirmed = false;
-        /// A client probes even with nothing in flight, since a server at its amplification limit cannot. So does an end
-        /// whose handshake waits for a window that is full of data which the peer cannot read yet.
+        /// A client probes even with nothing in flight, since a server at its amplification limit cannot. So does an
+        /// end whose handshake waits for a window that is full of data which the peer cannot read yet.
         std::optional<Space> probesAnyway;
     };
 
     Recovery(IListener& listener, SendControl control) : control(std::move(control)), listener(listener) {}
 
-    int64_t nextNumber(Space space) const { return spaces[space].first + static_cast<int64_t>(spaces[space].sent.size()); }
+    int64_t nextNumber(Space space) const
+    {
+        return spaces[space].first + static_cast<int64_t>(spaces[space].sent.size());
+    }
     /// `isOnPath` is false for a packet that tests another path, and so counts for nothing.
     void onSent(Time now, Space space, SentPacket packet, int wireBytes, bool isOnPath);
     /// Returns whether it reports a new mark.

@@ -1,5 +1,7 @@
 #include "tunnelsim/security/quic/rules/QuicStreams.h"
 
+#include <utility>
+
 namespace tunnelsim::protocol::quic {
 
 namespace {
@@ -125,22 +127,30 @@ MessagePtr Streams::takeMessage()
     MessagePtr message = std::move(ready.front());
     ready.pop_front();
     taken++;
+    countAsRead(receiving.at(message->stream), message->range.end);
     return message;
 }
 
-void Streams::onAllRead(Time now, Duration roundTrip, std::deque<Frame>& frames)
+void Streams::countAsRead(Incoming& incoming, int64_t upTo)
+{
+    if (upTo > incoming.readBytes)
+        readBytes += upTo - std::exchange(incoming.readBytes, upTo);
+}
+
+void Streams::onRead(Time now, bool readsOn, Duration roundTrip, std::deque<Frame>& frames)
 {
     if (withNews.empty())
         return;
     for (const int stream : withNews) {
         Incoming& incoming = receiving.at(stream);
-        readBytes += incoming.stream.bytesInOrder() - incoming.readBytes;
-        incoming.readBytes = incoming.stream.bytesInOrder();
+        if (readsOn)
+            countAsRead(incoming, incoming.stream.bytesInOrder());
         if (const std::optional<int64_t> granted = incoming.window.onRead(now, incoming.readBytes, roundTrip))
             frames.push_back({Frame::Kind::MaxStreamData, *granted, stream});
         window.growTo(incoming.window.size() * 3 / 2);
     }
-    withNews.clear();
+    if (readsOn)
+        withNews.clear();
     if (const std::optional<int64_t> granted = window.onRead(now, readBytes, roundTrip))
         frames.push_back({Frame::Kind::MaxData, *granted});
 }

@@ -8,7 +8,8 @@
 
 namespace tunnelsim::protocol::quic {
 
-/// All of a connection's streams in both directions, with their flow control. The scheduler chooses anew for each frame.
+/// All of a connection's streams in both directions, with their flow control. The scheduler chooses anew for each
+/// frame.
 class Streams {
   public:
     Streams(const std::string& scheduler, int64_t maxWindow);
@@ -35,8 +36,9 @@ class Streams {
     int64_t messagesArrived() const { return taken + static_cast<int64_t>(ready.size()); }
     /// Null if there is none.
     MessagePtr takeMessage();
-    /// The reader has all that has arrived in order, even a part of a message. Appends the frames that grant more.
-    void onAllRead(Time now, Duration roundTrip, std::deque<Frame>& frames);
+    /// Appends the frames that grant more for the messages taken. A reader that `readsOn` has taken them all, and also
+    /// has the part of a message that has arrived in order.
+    void onRead(Time now, bool readsOn, Duration roundTrip, std::deque<Frame>& frames);
 
   private:
     struct Outgoing {
@@ -53,6 +55,7 @@ class Streams {
     int64_t creditOf(const Outgoing& outgoing) const;
     void refresh(int stream);
     void refreshAll();
+    void countAsRead(Incoming& incoming, int64_t upTo);
 
     std::unique_ptr<StreamScheduler> scheduler;
     std::map<int, Outgoing> sending;

@@ -6,7 +6,8 @@
 
 namespace tunnelsim::protocol::quic {
 
-SendControl::SendControl(Time now, const ControllerFactory& factory, int packetBytes, std::function<int(int)> randomBelow)
+SendControl::SendControl(Time now, const ControllerFactory& factory, int packetBytes,
+                         std::function<int(int)> randomBelow)
     : packetBytes(packetBytes), lastSentAt(now)
 {
     constexpr int64_t INITIAL_PACKETS = 10;

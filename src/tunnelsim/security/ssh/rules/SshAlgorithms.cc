@@ -47,11 +47,10 @@ constexpr KeyExchange KEY_EXCHANGES[] = {
 };
 
 constexpr Key KEYS[] = {
-    {"ed25519", 11, 51, 83, "ed25519"},     {"ecdsa-256", 19, 104, 100, "ecdsa-p256"},
-    {"rsa-2048", 12, 279, 276, "rsa-2048"}, {"rsa-3072", 12, 407, 404, "rsa-3072"},
-    {"rsa-4096", 12, 535, 532, "rsa-4096"},
-    {"ml-dsa-44", 11, 1331, 2439, "ml-dsa-44"}, {"ml-dsa-65", 11, 1971, 3328, "ml-dsa-65"},
-    {"ml-dsa-87", 11, 2611, 4646, "ml-dsa-87"},
+    {"ed25519", 11, 51, 83, "ed25519"},         {"ecdsa-256", 19, 104, 100, "ecdsa-p256"},
+    {"rsa-2048", 12, 279, 276, "rsa-2048"},     {"rsa-3072", 12, 407, 404, "rsa-3072"},
+    {"rsa-4096", 12, 535, 532, "rsa-4096"},     {"ml-dsa-44", 11, 1331, 2439, "ml-dsa-44"},
+    {"ml-dsa-65", 11, 1971, 3328, "ml-dsa-65"}, {"ml-dsa-87", 11, 2611, 4646, "ml-dsa-87"},
 };
 
 template <typename Algorithm, size_t N> const Algorithm& find(const Algorithm (&all)[N], const std::string& name)

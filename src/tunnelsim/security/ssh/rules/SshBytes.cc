@@ -63,8 +63,8 @@ Bytes kexInit(const ssh::TransportSettings& settings, int64_t bytes)
     const std::string_view mac = settings.format.mac->name;
     const std::string signature = signatureName(*settings.hostKey);
     Writer rest;
-    for (const std::string_view list : std::initializer_list<std::string_view>{
-             signature, cipher, cipher, mac, mac, "none", "none", "", ""})
+    for (const std::string_view list :
+         std::initializer_list<std::string_view>{signature, cipher, cipher, mac, mac, "none", "none", "", ""})
         rest.counted(LENGTH, text(list));
     rest.number(1, 0).number(4, 0);
     Writer exchanges;

@@ -22,10 +22,10 @@ std::string openSslCipher(const BulkCipher& cipher)
 
 std::string keyName(const Credential& key)
 {
-    const char *kind = key.algorithm == Authentication::Rsa   ? "rsa-"
-                       : key.algorithm == Authentication::Dss ? "dsa-"
+    const char *kind = key.algorithm == Authentication::Rsa     ? "rsa-"
+                       : key.algorithm == Authentication::Dss   ? "dsa-"
                        : key.algorithm == Authentication::MlDsa ? "ml-dsa-"
-                                                              : "ecdsa-p";
+                                                                : "ecdsa-p";
     return kind + std::to_string(key.keyBits);
 }
 

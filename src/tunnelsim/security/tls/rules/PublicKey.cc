@@ -35,7 +35,9 @@ int certificateBytes(const Credential& subject, const Credential& issuer)
 // FIPS 204, table 2.
 std::pair<int, int> mlDsaKeyAndSignatureBytes(int parameterSet)
 {
-    return parameterSet == 44 ? std::pair(1312, 2420) : parameterSet == 65 ? std::pair(1952, 3309) : std::pair(2592, 4627);
+    return parameterSet == 44   ? std::pair(1312, 2420)
+           : parameterSet == 65 ? std::pair(1952, 3309)
+                                : std::pair(2592, 4627);
 }
 
 const char *usualKey(Authentication algorithm)
@@ -49,12 +51,12 @@ const char *usualKey(Authentication algorithm)
 template <typename Fits> Credential findKeyThat(Fits fits, std::string_view name, std::string allowed)
 {
     static const std::map<std::string, Credential> keys{
-        {"P-256", {Authentication::Ecdsa, 256}},   {"P-384", {Authentication::Ecdsa, 384}},
-        {"P-521", {Authentication::Ecdsa, 521}},   {"RSA-1024", {Authentication::Rsa, 1024}},
-        {"RSA-2048", {Authentication::Rsa, 2048}}, {"RSA-3072", {Authentication::Rsa, 3072}},
-        {"RSA-4096", {Authentication::Rsa, 4096}}, {"RSA-8192", {Authentication::Rsa, 8192}},
-        {"DSA-1024", {Authentication::Dss, 1024}}, {"DSA-2048", {Authentication::Dss, 2048}},
-        {"DSA-3072", {Authentication::Dss, 3072}}, {"ML-DSA-44", {Authentication::MlDsa, 44}},
+        {"P-256", {Authentication::Ecdsa, 256}},    {"P-384", {Authentication::Ecdsa, 384}},
+        {"P-521", {Authentication::Ecdsa, 521}},    {"RSA-1024", {Authentication::Rsa, 1024}},
+        {"RSA-2048", {Authentication::Rsa, 2048}},  {"RSA-3072", {Authentication::Rsa, 3072}},
+        {"RSA-4096", {Authentication::Rsa, 4096}},  {"RSA-8192", {Authentication::Rsa, 8192}},
+        {"DSA-1024", {Authentication::Dss, 1024}},  {"DSA-2048", {Authentication::Dss, 2048}},
+        {"DSA-3072", {Authentication::Dss, 3072}},  {"ML-DSA-44", {Authentication::MlDsa, 44}},
         {"ML-DSA-65", {Authentication::MlDsa, 65}}, {"ML-DSA-87", {Authentication::MlDsa, 87}},
     };
     for (auto [candidate, credential] : keys) {
@@ -113,7 +115,8 @@ Credential makeCredential(std::string_view keyName, const CipherSuite& suite)
 
 Credential findKey(std::string_view keyName)
 {
-    return findKeyThat([](Authentication algorithm) { return algorithm != Authentication::MlDsa; }, keyName, "the keys are auto (alone)");
+    return findKeyThat([](Authentication algorithm) { return algorithm != Authentication::MlDsa; }, keyName,
+                       "the keys are auto (alone)");
 }
 
 Credential withIssuers(Credential leaf, const std::string& keyNames, const CipherSuite& suite)

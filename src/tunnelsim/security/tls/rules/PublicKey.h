@@ -38,9 +38,9 @@ struct Group {
     bool operator==(const Group& other) const { return number == other.number; }
 };
 
-/// From "P-256", "P-384", "P-521", "RSA-<bits>", "DSA-<bits>", "ML-DSA-<set>", or "auto" for the usual key of the suite.
-/// The certificate has the size of a minimal self-signed one. Throws std::invalid_argument, also if the suite cannot
-/// use it.
+/// From "P-256", "P-384", "P-521", "RSA-<bits>", "DSA-<bits>", "ML-DSA-<set>", or "auto" for the usual key of the
+/// suite. The certificate has the size of a minimal self-signed one. Throws std::invalid_argument, also if the suite
+/// cannot use it.
 Credential makeCredential(std::string_view keyName, const CipherSuite& suite);
 
 /// The same for any suite of TLS 1.2, and without "auto".

@@ -5,7 +5,16 @@
 
 namespace tunnelsim::protocol::wire {
 
-enum ContentType { CHANGE_CIPHER_SPEC = 20, ALERT, HANDSHAKE, APPLICATION_DATA, HEARTBEAT, WITH_CONNECTION_ID, ACKNOWLEDGEMENT, PATH_CHECK };
+enum ContentType {
+    CHANGE_CIPHER_SPEC = 20,
+    ALERT,
+    HANDSHAKE,
+    APPLICATION_DATA,
+    HEARTBEAT,
+    WITH_CONNECTION_ID,
+    ACKNOWLEDGEMENT,
+    PATH_CHECK
+};
 
 constexpr int TLS_1_2 = 0x0303;
 constexpr int TLS_1_3 = 0x0304;

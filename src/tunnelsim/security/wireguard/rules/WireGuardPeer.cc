@@ -199,7 +199,8 @@ bool Peer::onData(Time now, const Message& data)
         sendStaged(now);
     }
     // An initiator that only receives renews the keys just before they expire.
-    const bool isLate = current->isInitiator && now - current->madeAt >= REJECT_AFTER - KEEPALIVE_TIMEOUT - REKEY_TIMEOUT;
+    const bool isLate =
+        current->isInitiator && now - current->madeAt >= REJECT_AFTER - KEEPALIVE_TIMEOUT - REKEY_TIMEOUT;
     if (isLate && !std::exchange(hasRenewedLate, true))
         initiate(now);
     newHandshakeAt = Time::max();
