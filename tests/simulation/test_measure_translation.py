@@ -54,7 +54,7 @@ def test_each_direction_of_the_link_has_its_own_values(experiments):
     [
         ("codel", "codel limit 100 target 5000us interval 100000us noecn"),
         ("fq_codel", "fq_codel limit 100 target 5000us interval 100000us ecn flows 1024 quantum 1514"),
-        ("red", "red limit 151400 min 12617 max 37850 avpkt 1514 burst 13 probability 0.02 bandwidth 2000kbit"),
+        ("red", "red limit 151400 min 12617 max 37850 avpkt 1514 burst 15 probability 0.02 bandwidth 2000kbit"),
     ],
 )
 def test_each_kind_of_queue_has_its_qdisc_before_the_link_and_before_a_shaper(experiments, kind, qdisc):

@@ -28,6 +28,18 @@ def test_a_packet_is_padded_to_16_bytes_or_to_the_mtu(simulate, size, mtu, expec
     assert run[CLIENT, "dataBytesSent:max"] == expected
 
 
+def test_a_long_packet_is_fragmented_before_it_is_wrapped(simulate):
+    run = simulate(WIREGUARD, base=PATH + applications([messages(UDP, size="3000B", count=3, interval="1s")]))
+    assert (run[CLIENT, "dataBytesSent:count"], run.columns["lost_messages"]) == (9, 0)
+
+
+def test_on_a_short_path_tcp_hands_it_long_bursts(simulate):
+    ping = '*.client.numApps = 2\n*.client.app[1].typename = "Pinger"\n*.client.app[1].duration = 1s\n'
+    ping += "*.client.app[0].payload.size = 12MB\n*.datarate = 100Mbps\n"
+    loaded = {word: simulate(f'*.layers = "{word}"\n{ping}').columns["loaded_rtt_ms"] for word in ("wireguard", "esp")}
+    assert loaded["esp"] < 2 < 4 < loaded["wireguard"]
+
+
 def test_tcp_inside_it_does_not_fill_the_hosts_queue(simulate):
     ping = '*.client.numApps = 2\n*.client.app[1].typename = "Pinger"\n*.client.app[1].duration = 3s\n'
     ping += "*.client.app[0].payload.size = 8MB\n*.delay = 10ms\n"

@@ -67,11 +67,28 @@ uint64_t chargedSocketOf(const Packet& packet)
     return tag != nullptr ? *tag->charge : 0;
 }
 
+namespace {
+const IChargeKeeper *driverOf(const NetworkInterface& interface)
+{
+    return dynamic_cast<const IChargeKeeper *>(interface.getSubmodule("driver"));
+}
+
+bool hasQueue(const NetworkInterface& interface)
+{
+    return dynamic_cast<queueing::IPacketQueue *>(interface.getSubmodule("queue")) != nullptr;
+}
+} // namespace
+
 bool keepsCharges(const NetworkInterface& interface)
 {
-    const auto *driver = dynamic_cast<const IChargeKeeper *>(interface.getSubmodule("driver"));
-    return (driver != nullptr && driver->keepsCharges()) ||
-           dynamic_cast<queueing::IPacketQueue *>(interface.getSubmodule("queue")) != nullptr;
+    const IChargeKeeper *driver = driverOf(interface);
+    return hasQueue(interface) || (driver != nullptr && driver->keepsCharges());
+}
+
+bool takesBursts(const NetworkInterface& interface)
+{
+    const IChargeKeeper *driver = driverOf(interface);
+    return !hasQueue(interface) && (driver == nullptr || !driver->isTransform());
 }
 
 } // namespace tunnelsim

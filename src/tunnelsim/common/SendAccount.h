@@ -51,9 +51,13 @@ class IChargeKeeper {
     virtual ~IChargeKeeper() = default;
     /// Whether a packet's charge goes on with the packet that it is wrapped in.
     virtual bool keepsCharges() const = 0;
+    /// As Service::isTransform.
+    virtual bool isTransform() const = 0;
 };
 
 /// Whether a packet that is routed to this interface may wait in the host while it is still charged.
 bool keepsCharges(const NetworkInterface& interface);
+/// Whether TCP may hand it several segments at once.
+bool takesBursts(const NetworkInterface& interface);
 
 } // namespace tunnelsim

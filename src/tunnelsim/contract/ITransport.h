@@ -33,6 +33,8 @@ struct Service {
     EcnMode ecnMode = EcnMode::Off;
     /// Whether the layers above it work without system calls.
     bool isInKernel = false;
+    /// Whether a tunnel over it has no real device, as with IPsec: it wraps packets whole, and as the link takes them.
+    bool isTransform = false;
     /// Whether its connections implement ISctpControls, and whether they use the keys that they are given.
     bool isSctp = false;
     bool authenticates = false;

@@ -157,13 +157,13 @@ class TunnelIpv4 : public QuietWhenDown<WithShortcuts<Ipv4>>, public IPathMtus, 
         return packet.getByteLength() > mtu ? std::optional(mtu) : std::nullopt;
     }
 
-    // A tunnel in the kernel wraps a long packet first, and what it makes of it is fragmented.
+    // IPsec wraps a long packet first, and what it makes of it is fragmented.
     bool isWrappedWhole(Packet& packet)
     {
         constexpr int LONGEST_THAT_CAN_BE_WRAPPED = 65000;
         const auto *driver = dynamic_cast<const IChargeKeeper *>(getDestInterface(&packet)->getSubmodule("driver"));
         const auto header = packet.peekAtFront<Ipv4Header>();
-        return driver != nullptr && driver->keepsCharges() && !header->getDontFragment() &&
+        return driver != nullptr && driver->isTransform() && !header->getDontFragment() &&
                header->getTimeToLive() > 0 && packet.getByteLength() <= LONGEST_THAT_CAN_BE_WRAPPED;
     }
 

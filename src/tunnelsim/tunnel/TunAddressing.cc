@@ -6,7 +6,7 @@
 
 namespace tunnelsim {
 
-TunAddressing::TunAddressing(cModule& endpoint, TunDriver::Reader reader, bool isInKernel)
+TunAddressing::TunAddressing(cModule& endpoint, TunDriver::Reader reader, const Service& below)
     : node(*getContainingNode(&endpoint)),
       device(dynamic_cast<NetworkInterface *>(endpoint.findModuleByPath(endpoint.par("deviceModule")))),
       driver(device != nullptr ? dynamic_cast<TunDriver *>(device->getSubmodule("driver")) : nullptr),
@@ -20,10 +20,10 @@ TunAddressing::TunAddressing(cModule& endpoint, TunDriver::Reader reader, bool i
         routed.push_back(parsePrefix(endpoint.par("routes"), text));
     const cPar& sharedPrefix = endpoint.par("sharedPrefix");
     if (sharedPrefix.stdstringValue().empty()) {
-        driver->open(std::move(reader), isInKernel, {});
+        driver->open(std::move(reader), below, {});
         return;
     }
-    readerNumber = driver->open(std::move(reader), isInKernel, routed);
+    readerNumber = driver->open(std::move(reader), below, routed);
     auto *ip = dynamic_cast<IFurtherAddresses *>(node.findModuleByPath(".ipv4.ip"));
     if (ip == nullptr)
         refuse(sharedPrefix, "a device with several addresses needs ipv4.ip.typename = \"TunnelIpv4\"");

@@ -8,7 +8,7 @@ namespace tunnelsim {
 /// name.
 class TunAddressing {
   public:
-    TunAddressing(cModule& endpoint, TunDriver::Reader reader, bool isInKernel);
+    TunAddressing(cModule& endpoint, TunDriver::Reader reader, const Service& below);
 
     /// Sets the address and adds the routes, which a host forgets when it goes down.
     void configure() const;

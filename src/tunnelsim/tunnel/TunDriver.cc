@@ -14,15 +14,16 @@ void TunDriver::initialize()
     upperLayerOut = gate("upperLayerOut");
 }
 
-size_t TunDriver::open(Reader reader, bool isReadInKernel, const std::vector<Prefix>& destinations)
+size_t TunDriver::open(Reader reader, const Service& below, const std::vector<Prefix>& destinations)
 {
-    if (!readers.empty() && (destinations.empty() || readersByDestination.empty() || isReadInKernel != isInKernel))
+    if (!readers.empty() && (destinations.empty() || readersByDestination.empty() || below.isInKernel != isInKernel))
         throw cRuntimeError("%s is already used by another tunnel", getParentModule()->getFullPath().c_str());
     for (const Prefix& destination : destinations)
         readersByDestination.add(destination, readers.size());
     readers.push_back(std::move(reader));
     sortedMtus.insert(mtus.emplace_back(MAX_MTU));
-    isInKernel = isReadInKernel;
+    isInKernel = below.isInKernel;
+    transforms = below.isTransform;
     return readers.size() - 1;
 }
 

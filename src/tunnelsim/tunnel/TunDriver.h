@@ -4,6 +4,7 @@
 #include "tunnelsim/common/PrefixMap.h"
 #include "tunnelsim/common/SendAccount.h"
 #include "tunnelsim/common/Shortcut.h"
+#include "tunnelsim/contract/ITransport.h"
 
 #include <inet/common/SimpleModule.h>
 #include <inet/common/packet/Packet.h>
@@ -21,10 +22,11 @@ class TunDriver : public WithShortcuts<SimpleModule>, public IChargeKeeper {
 
     /// Returns the reader's number, which is 0 for the first. With `destinations` it gets only the packets to those,
     /// and the device can have further such readers. A packet that goes to a process counts for its socket no longer.
-    size_t open(Reader reader, bool isReadInKernel, const std::vector<Prefix>& destinations);
+    size_t open(Reader reader, const Service& below, const std::vector<Prefix>& destinations);
     /// The device has the smallest MTU that any of its readers wants.
     void setMtuOf(size_t reader, int mtu);
     bool keepsCharges() const override { return isInKernel; }
+    bool isTransform() const override { return transforms; }
     /// Hands an IP packet to the network layer, as if it had arrived on this interface.
     void write(const ChunkPtr& ipPacket);
 
@@ -40,6 +42,7 @@ class TunDriver : public WithShortcuts<SimpleModule>, public IChargeKeeper {
     std::vector<int> mtus;
     std::multiset<int> sortedMtus;
     bool isInKernel = false;
+    bool transforms = false;
     cGate *upperLayerOut = nullptr;
 };
 

@@ -54,7 +54,7 @@ void TunEndpoint::initialize(int stage)
     else if (stage == INITSTAGE_STATIC_ROUTING) {
         checkTransport();
         device.emplace(
-            *this, [this](Packet *packet) { onPacketFromHost(packet); }, isInKernel);
+            *this, [this](Packet *packet) { onPacketFromHost(packet); }, transportBelow(this).service());
         device->setMtu(mtu);
         device->configure();
     }

@@ -33,7 +33,7 @@ class IpCarrier : public SimpleModule, public ITransport, public HostLifecycle, 
     Service service() const override
     {
         Service service = DatagramConnection::service(IP_HEADER_BYTES);
-        service.isInKernel = true;
+        service.isInKernel = service.isTransform = true;
         return service;
     }
 

@@ -51,7 +51,7 @@ simple TunnelTcp extends Tcp like ITcp
         bool undo = default(profile == "linux"); // restore the window after a needless retransmission
         string rateReduction @enum("proportional", "immediate") = default(profile == "linux" ? "proportional" : "immediate"); // how fast recovery halves the window
         int initialWindow = default(profile == "linux" ? 10 : 3); // segments
-        bool segmentationOffload = default(profile == "linux"); // hand a TUN device bursts of two or more segments, as Linux does; a link always gets single ones
+        bool segmentationOffload = default(profile == "linux"); // hand a TUN or WireGuard device bursts of two or more segments, as Linux does; a link always gets single ones
 
         string nagleRule @enum("minshall", "rfc896") = default(profile == "linux" ? "minshall" : "rfc896"); // a short segment waits for the ACK of the last short one, or of everything
         double ackDelay @unit(s) = default(profile == "linux" ? 40ms : 200ms); // 0s acknowledges every segment

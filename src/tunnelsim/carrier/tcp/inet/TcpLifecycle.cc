@@ -56,6 +56,7 @@ void TcpLifecycle::prepareSyn()
     const int fits = interface != nullptr ? interface->getMtu() - IP_AND_TCP_HEADERS : SAFE_MSS;
     state->snd_mss = std::min<uint32_t>(state->snd_mss, fits);
     interfaceHasQueue = interface != nullptr && keepsCharges(*interface);
+    interfaceTakesBursts = interface == nullptr || takesBursts(*interface);
 }
 
 void TcpLifecycle::startSynRexmitTimer()
@@ -152,7 +153,7 @@ std::unique_ptr<protocol::TcpSender> TcpLifecycle::makeSender() const
         result.rtt = toDuration(simTime() - synSentAt);
     else if (echoedSynTime && state->ts_enabled)
         result.rtt = protocolTime() - *echoedSynTime;
-    result.takesBursts = !interfaceHasQueue;
+    result.takesBursts = interfaceTakesBursts;
     const auto withRandomNumbers = [this](protocol::ControllerSetup setup) {
         setup.randomBelow = [&tcp = host()](int bound) { return static_cast<int>(tcp.intrand(bound)); };
         return controller(setup);

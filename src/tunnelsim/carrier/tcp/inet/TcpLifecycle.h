@@ -46,6 +46,7 @@ class TcpLifecycle : public tcp::TcpConnection {
     /// It tells which of several SYNs was answered.
     std::optional<protocol::TimestampTick> echoedSynTime;
     bool interfaceHasQueue = false;
+    bool interfaceTakesBursts = true;
 };
 
 } // namespace tunnelsim

@@ -8,7 +8,7 @@
 namespace tunnelsim::protocol {
 
 // With segmentation offload, Linux hands a device several segments as one packet, which is cut up later. They leave
-// at the same instant, and the last one asks the receiver for a prompt ACK. A TUN device always gets such bursts.
+// at the same instant, and the last one asks the receiver for a prompt ACK. TUN and WireGuard devices get such bursts.
 
 constexpr int64_t LARGEST_BURST_BYTES = 65536;
 
