@@ -85,9 +85,8 @@ def test_a_slow_reader_never_waits_for_its_window(simulate):
 
 
 def test_the_first_guess_of_the_round_trip_is_not_recorded(simulate):
-    run = simulate(
-        f"{QUIC}*.delay = 100ms\n**.security.roundTrip.result-recording-modes = +min\n*.client.app[0].payload.size = 1kB"
-    )
+    least = "**.security.roundTrip.result-recording-modes = +min"
+    run = simulate(f"{QUIC}*.delay = 100ms\n{least}\n*.client.app[0].payload.size = 1kB")
     assert run[SERVER, "roundTrip:min"] >= 0.2
 
 

@@ -111,6 +111,16 @@ TEST(SshTransport, HandshakeHasOpenSshsMessagesAndSizes)
     }
 }
 
+// The lengths are those of OpenSSH 10.5, read by a relay on the loopback interface.
+TEST(SshTransport, TheHybridWithMlKemHasOpenSshsSizes)
+{
+    TransportSettings settings = chacha(false);
+    settings.keyExchange = &findKeyExchange("mlkem768x25519-sha256");
+    const Ends ends(settings);
+    EXPECT_EQ(ends.sizes.at(Type::KexDhInit), std::vector<int64_t>{1232});
+    EXPECT_EQ(ends.sizes.at(Type::KexDhReply), std::vector<int64_t>{1280});
+}
+
 TEST(SshTransport, WithStreamsItDrainsBeforeKexInitAfterNewKeysAndBeforeDisconnect)
 {
     Ends ends(chacha(true));

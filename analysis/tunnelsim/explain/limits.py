@@ -73,15 +73,7 @@ def write_limits(timeline: Timeline, path: Path) -> None:
 
 def _candidates(timeline: Timeline) -> Iterator[tuple[Limit, pd.Series[bool]]]:
     """The first that holds is the limit. An inner layer waits whenever an outer one does, so those come first."""
-    links = timeline.of_kind("link")
-    for stage in sorted({link.number for link in links}):
-        parallel = [link for link in links if link.number == stage]
-        yield (
-            Limit("outage", "the path was down"),
-            pd.concat([link["isDown"] == 1 for link in parallel], axis=1).all(axis=1),
-        )
-    for layer in timeline.of_kind("layer", "return"):
-        yield Limit("outage", f"{_forward(timeline, layer).name} was down"), layer["limit"] == _DOWN
+    yield from _outages(timeline)
     for outlet in timeline.of_kind("link", "shaper"):
         yield Limit("link", f"{outlet.name} was full"), _busy_share(timeline, outlet) >= _FULL_LINK
     for processor in sorted(timeline.of_kind("processor"), key=lambda part: part.caption):
@@ -98,6 +90,18 @@ def _candidates(timeline: Timeline) -> Iterator[tuple[Limit, pd.Series[bool]]]:
         for number, known in enumerate(_SEND_LIMITS):
             if known:
                 yield Limit(known[0], known[1].format(sender.name)), sender["limit"] == number
+
+
+def _outages(timeline: Timeline) -> Iterator[tuple[Limit, pd.Series[bool]]]:
+    links = timeline.of_kind("link")
+    for stage in sorted({link.number for link in links}):
+        parallel = [link for link in links if link.number == stage]
+        yield (
+            Limit("outage", "the path was down"),
+            pd.concat([link["isDown"] == 1 for link in parallel], axis=1).all(axis=1),
+        )
+    for layer in timeline.of_kind("layer", "return"):
+        yield Limit("outage", f"{_forward(timeline, layer).name} was down"), layer["limit"] == _DOWN
 
 
 def _forward(timeline: Timeline, end: Part) -> Part:
