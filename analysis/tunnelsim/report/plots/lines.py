@@ -48,9 +48,11 @@ def draw_lines(
     grid = figure.subplots(*shape, squeeze=False, sharey="row" if one_scale else False)
     styles = series_styles(len(series))
     drew_measured = False
+    lowest: dict[Axes, float] = {}
     for row, metric in enumerate(spec.y):
         for column, panel in enumerate(panels):
             axes = grid[0][row] if side_by_side else grid[row][column]
+            lowest[axes] = min(0.0, float(runs[metric].min())) if metric in runs else 0
             published = [
                 [
                     points
@@ -72,10 +74,7 @@ def draw_lines(
             axes.set(xlabel=study.label(spec.x), title=panel_title(study, panel) if row == 0 else "")
             axes.set_ylabel(textwrap.fill(study.label(metric), _LABEL_WIDTH) if column == 0 else "")
             _scale(axes, levels(runs, spec.x), log_x=spec.log_x, log_y=metric in spec.log_y)
-    for axes in figure.axes:
-        if axes.get_yscale() == "linear":
-            peak = max(_peak(other) for other in axes.get_shared_y_axes().get_siblings(axes))
-            axes.set_ylim(0, (1.18 if words else 1.07) * peak or 1)  # bars have their values above them
+    _fit_linear_axes(lowest, has_bars=bool(words))
 
     title, names = series_names(study, series)
     handles: list[Artist] = [
@@ -167,6 +166,16 @@ def _plot_ranges(axes: Axes, table: pd.DataFrame, x: str, metric: str, **style: 
     summary = table.groupby(x)[metric].agg(["mean", "min", "max"])
     spread = np.abs([summary["mean"] - summary["min"], summary["max"] - summary["mean"]])
     axes.errorbar(summary.index, summary["mean"], yerr=spread, elinewidth=0.7, **style)  # type: ignore[arg-type]
+
+
+def _fit_linear_axes(lowest: dict[Axes, float], *, has_bars: bool) -> None:
+    """They start at zero unless a run lies below it. An interval alone does not lower them."""
+    for axes in lowest:
+        if axes.get_yscale() == "linear":
+            shared = axes.get_shared_y_axes().get_siblings(axes)
+            top = (1.18 if has_bars else 1.07) * max(0, *map(_peak, shared)) or 1  # bars have their values above them
+            least = min(lowest[other] for other in shared)
+            axes.set_ylim(least - 0.2 * (top - least) if least < 0 else 0, top)
 
 
 def _peak(axes: Axes) -> float:
