@@ -14,7 +14,7 @@ from tunnelsim.results.tables import factors_of, select
 from tunnelsim.study.study import built_in_studies, find_study
 
 CLAIMS = [claim for study in built_in_studies() for claim in study.description.claims]
-OUTSIDE_SOURCE = re.compile(r"measured/\w+\.csv|(Seggelmann|Moura et al\.|Joaquim et al\.|Delhaye|Mathis), ")
+OUTSIDE_SOURCE = re.compile(r"measured/\w+\.csv|(Seggelmann|Moura et al\.|Joaquim et al\.|Delhaye|Mathis|Paquin), ")
 OWN_RESULT = "The model's own result."
 
 

@@ -12,5 +12,5 @@ def test_every_scenario_delivers_its_bytes(simulator):
     process = subprocess.run(command, capture_output=True, text=True, timeout=600)
     assert process.returncode == 0, process.stderr
     goodputs = re.findall(r"^\S.* (\d+\.\d)$", process.stdout, re.MULTILINE)
-    assert len(goodputs) == (10 if "Skipped ns-3" in process.stdout else 14)
+    assert len(goodputs) == (15 if "Skipped ns-3" in process.stdout else 19)
     assert all(0 < float(goodput) < 100 for goodput in goodputs)

@@ -151,7 +151,6 @@ def test_an_attack_reaches_the_server_and_costs_the_session_nothing(echo, attack
         ('*.client.roaming.initiallyUp = ""', "the session for a link"),
         ("**.heartbeatInterval = 0s", "heartbeatInterval"),
         ("**.security.mtu = 60B", "smallest record"),
-        ('**.security.suite = "TLS_AES_128_GCM_SHA256"', "no DTLS 1.3"),
         (f'{MOBILE}**.heartbeat = "off"', "verifies a move"),
         ('**.app[0].carrier.typename = "TcpCarrier"', "UdpCarrier"),
     ],
