@@ -47,7 +47,8 @@ def _runs(properties: dict[str, str]) -> pd.DataFrame:
         scalars = scalars[scalars["module"].str.partition(".")[2].str.fullmatch(properties["module"])]
     if scalars.empty:
         return pd.DataFrame()
-    values = scalars.dropna(subset="value").groupby("runID")["value"].agg(properties["combine"])
+    by_run = scalars.dropna(subset="value").groupby("runID")["value"]
+    values = by_run.quantile(0.95) if properties["combine"] == "p95" else by_run.agg(properties["combine"])
     variables = results.get_itervars("*").pivot(index="runID", columns="name", values="value")
     runs: pd.DataFrame = variables.apply(_typed).join(values * float(properties["scale"]), how="inner")
     for name, wanted in json.loads(properties["where"]).items():
