@@ -118,7 +118,7 @@ def test_each_layer_has_its_own_queue_mtu_and_nagle(experiments):
         ('*.layers = "esp"\n**.payload.readInterval = 33us', "`**.payload.readInterval = 3.3e-05s`"),
         ('*.layers = "esp"\n*.k = 7', "at most 6 deep"),
         ('*.layers = "ssh/quic"', "no real program here runs Ssh over QuicCarrier"),
-        ('*.layers = "dtls"\n**.tunnel[0].suite = "TLS_AES_128_GCM_SHA256"', "DTLS 1.3"),
+        ('*.layers = "dtls"\n**.tunnel[0].suite = "TLS_AES_256_GCM_SHA384"', "DTLS 1.3"),
         ('*.layers = "wireguard"\n**.persistentKeepalive = 1.5s', "whole seconds"),
         ('*.layers = "quic"\n**.security.congestionControl = "bbr"', "congestionControl"),
         ('**.qdisc.typename = "RedDropperQueue"\n**.qdisc.packetCapacity = 100', "`**.qdisc.typename = "),

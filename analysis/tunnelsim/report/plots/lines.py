@@ -158,7 +158,9 @@ def _name_bars(axes: Axes, words: list[str]) -> None:
         if len(names) * max(len(line) for name in names for line in name.split("\n")) <= _TICK_WIDTH:
             axes.set_xticks(range(len(words)), names)
             return
-    axes.set_xticks(range(len(words)), words, rotation=25, ha="right")
+    axes.set_xticks(
+        range(len(words)), words, rotation=25 if len(words) <= 8 else 45, ha="right", rotation_mode="anchor"
+    )
 
 
 def _plot_ranges(axes: Axes, table: pd.DataFrame, x: str, metric: str, **style: object) -> None:
