@@ -9,7 +9,7 @@ namespace tunnelsim {
 
 using protocol::SendLimit;
 
-/// How the sending half of a connection fares, much as Linux's tcp_info tells it. It serves statistics, never
+/// How the sending half of a connection fares, much as Linux tells it of a socket. It serves statistics, never
 /// behaviour.
 struct SenderState {
     /// What only a transport has that repairs losses.

@@ -28,7 +28,7 @@ simple TunEndpoint extends SimpleModule like IPayload
         string sharedPrefix = default(""); // if the endpoints of several clients share the device: a prefix that holds all their subnets
         int mtu @unit(B) = default(1500B);
         bool followsPathMtu = default(true); // unless the layer runs over TCP, lower the MTU so that a packet fits one packet below; false leaves it to fragmentation
-        string ecnMode @enum("auto", "off", "rfc6040", "linux") = default("auto"); // over datagrams: copy ECN outwards and marks inwards, by RFC 6040's normal mode or as Linux's IPsec does. "auto" is "linux" with IPsec, and otherwise "off"
+        string ecnMode @enum("auto", "off", "rfc6040", "linux") = default("auto"); // over datagrams: copy ECN outwards and marks inwards, by RFC 6040's normal mode or as Linux's IPsec does. "auto" is "linux" with IPsec and WireGuard, and otherwise "off"
         bool connectsAgain = default(false); // a client's: after its connection has ended or an attempt has failed
         double retryDelay @unit(s) = default(1s); // before it does so. The delay doubles from the fifth failed attempt on,
         double maxRetryDelay @unit(s) = default(300s); // up to this
@@ -38,7 +38,7 @@ simple TunEndpoint extends SimpleModule like IPayload
         double shutdownDelay @unit(s) = default(0s); // from the start of its host's shutdown until it closes its connection
         string queueKind = default("droptail"); // or "red", "codel" or "fq_codel"
         int queueCapacity = default(500); // packets; the default of the queue's packetCapacity
-        int headerSize @unit(B) = default(-1B); // before each packet; 0B is IFF_NO_PI. -1B is socat's 4B, or 0B with OpenVPN and IPsec
+        int headerSize @unit(B) = default(-1B); // before each packet; 0B is IFF_NO_PI. -1B is socat's 4B, or 0B with OpenVPN, WireGuard, QUIC, Framing and IPsec
         bool blockingRead = default(true); // as socat: while only a part of a TLS record has arrived, the device is not read
         double readInterval @unit(s) = default(0s); // the least time between two packets read from the device; a faster burst fills the queue, and the other direction waits too. A stand-in for a Cpu
         string startAfter = default(""); // a client connects when this module is ready; empty is the start of the run
