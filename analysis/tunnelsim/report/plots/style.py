@@ -14,7 +14,7 @@ from tunnelsim.study.study import Study
 
 # Okabe and Ito's palette, with grey for its faint yellow. Markers and dashes differ too, for print.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
-_MARKERS = "osD^vP<X"
+_MARKERS = "osD^vP<X*"  # one more than the colours, so that a repeated colour has another marker
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 STYLE: dict[Any, Any] = {
     "font.size": 9,
