@@ -198,7 +198,7 @@ def test_report_of_the_stored_results_has_every_figure_and_needs_no_other_file(t
     page = (tmp_path / "report.html").read_text()
     assert "stored results" in page
     opening, _, studies = page.partition('<h2 id="contents">')
-    assert opening.count("<img") == 5
+    assert opening.count("<img") == 6
     assert studies.count("<img") == sum(len(study.description.figures) for study in built_in_studies())
     assert "Your studies" not in page
     assert "<details open" not in page
