@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from functools import cache
+from typing import NoReturn
 
 from tunnelsim.measure.guest.experiment import KIT, LayerEnd, peer_of
 from tunnelsim.measure.kit import NAMES
@@ -46,6 +47,11 @@ def _suites() -> dict[str, _Suite]:
     return {name: _Suite(own, _KEYS[key], *rest) for iana, own, key, *rest in rows for name in (iana, own)}
 
 
+def _refuse_suite(place: Place, reason: str) -> NoReturn:
+    """Names the suite as the study has set it."""
+    place.tunnel.refuse("suite" if place.tunnel.is_chosen("suite") else "security.suite", reason)
+
+
 class _Socat(Program):
     tools = (Tool("socat", "socat", "-V", r"socat version (\S+)"), OPENSSL)
 
@@ -62,8 +68,7 @@ class _Socat(Program):
         name = place.tunnel.text("security.suite").upper()
         suite = _suites().get(_STAND_INS.get(name, name))
         if suite is None or (suite.name.startswith("TLS_") and name != _ONLY_TLS_1_3_SUITE):
-            chosen = "suite" if place.tunnel.is_chosen("suite") else "security.suite"
-            place.tunnel.refuse(chosen, "socat cannot choose it with this OpenSSL and a key of RSA or ECDSA")
+            _refuse_suite(place, "socat cannot choose it with this OpenSSL and a key of RSA or ECDSA")
         return suite
 
     def _cipher_option(self, place: Place) -> str:
@@ -92,7 +97,7 @@ class SocatDtls(_Socat):
     def end_at(self, place: Place) -> LayerEnd:
         """As `Program.end_at`."""
         if self._suite(place).name == _ONLY_TLS_1_3_SUITE:
-            place.tunnel.refuse(max("security.suite", "suite", key=place.tunnel.is_chosen), "socat has no DTLS 1.3")
+            _refuse_suite(place, "socat has no DTLS 1.3")
         return self._end_at(place, "openssl-dtls-server", "openssl-dtls-client", self._cipher_option(place))
 
     def mtu(self, place: Place) -> int:
