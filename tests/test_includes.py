@@ -141,3 +141,11 @@ def test_nothing_general_names_a_protocol(pattern):
 )
 def test_the_rule_catches(path, header):
     assert violations(path, f'#include "{header}"\n') == [header]
+
+
+def test_an_inet_without_ipv6_lacks_no_header():
+    optional = re.compile(r"#include <inet/networklayer/(?:ipv6|icmpv6)/.*")
+    guarded = re.compile(r"#ifdef INET_WITH_IPv6.*?#endif", re.DOTALL)
+    texts = {path.name: path.read_text() for path in sources_in("")}
+    assert any(map(optional.search, texts.values()))
+    assert [name for name, text in texts.items() if optional.search(guarded.sub("", text))] == []

@@ -12,6 +12,7 @@ from sweeps import Sweep
 from tunnelsim.common.paths import ROOT
 from tunnelsim.run.metrics import compute_metrics
 from tunnelsim.simulator.opp_run import error_text, model_command
+from tunnelsim.simulator.requirements import disabled_features
 from tunnelsim.simulator.result_files import ScaveReader
 from tunnelsim.study.study import find_study
 
@@ -97,6 +98,18 @@ def simulate(simulator, opp_run):
         return Run(ScaveReader(simulator).read(sca).scalars, output, sca.read_text())
 
     return run
+
+
+@pytest.fixture
+def require_ipv6(simulator):
+    if "Ipv6" in disabled_features(simulator.inet):
+        pytest.skip("this INET was built without IPv6")
+
+
+@pytest.fixture
+def require_features_of_study(simulator, study):
+    if lacking := disabled_features(simulator.inet).intersection(study.description.inet_features):
+        pytest.skip(f"this INET was built without {lacking}")
 
 
 @pytest.fixture

@@ -29,8 +29,8 @@ def tshark(tmp_path):
     return read
 
 
-def faults(tshark, interface, decode=None):
-    condition = '_ws.malformed || _ws.expert.severity == error || _ws.expert.group == "Checksum"'
+def faults(tshark, interface, decode=None, among="frame"):
+    condition = f'{among} && (_ws.malformed || _ws.expert.severity == error || _ws.expert.group == "Checksum")'
     return tshark(interface, condition, "frame.number", "_ws.expert.message", decode=decode)
 
 
@@ -252,3 +252,16 @@ def test_ecn_bits(simulate, tshark, logs):
         for bit in ("ip.dsfield.ecn == 3", "tcp.flags.ece == 1", "tcp.flags.cwr == 1")
     )
     assert int(marked[0]) < int(echoed[0]) < int(announced[0])
+
+
+@pytest.mark.usefixtures("require_ipv6")
+@pytest.mark.parametrize("layers", ["tls", "dtls", "wireguard", "esp", "ah", "openvpn", "plain/sctp"])
+def test_ipv6_outside_and_inside(simulate, tshark, layers):
+    ping = '*.client.numApps = 2\n*.client.app[1].typename = "Pinger"\n*.client.app[1].duration = 1s\n'
+    narrow = "*.hasRouter = true\n*.*outer.ppp[1].ppp.mtu = 1400B\n**.actsAsSocat = false\n"
+    simulate(f'{ping}{CAPTURE}{narrow}*.layers = "{layers}"\n*.outerIpVersion = 6\n*.innerIpVersion = 6')
+    for interface in ("client-ppp0", "server-tun0"):
+        assert faults(tshark, interface, among="!ipv6.fraghdr && !(icmpv6.type == 2)") == []
+        assert tshark(interface, "ip", "frame.number") == []
+    assert set(tshark("client-ppp0", "icmpv6.type == 2", "icmpv6.mtu")) == {"1400"}
+    assert set(tshark("server-tun0", "icmpv6.type == 128", "ipv6.src")) == {"fd00:a:1:1::2"}

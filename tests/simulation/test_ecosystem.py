@@ -36,6 +36,7 @@ def test_the_anf_is_current(study):
 
 
 @every_study
+@pytest.mark.usefixtures("require_features_of_study")
 def test_opp_charttool_exports_every_chart(simulator, shell, tmp_path, study):
     folder = tmp_path / "simulations" / study.name
     plan = plan_opening(simulator, study, [], None)

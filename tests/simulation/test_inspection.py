@@ -87,6 +87,7 @@ def test_a_handshake_that_times_out_logs_its_repeats_and_its_failure(simulate):
     assert "The connection has failed before it opened" in run.output
 
 
+@pytest.mark.usefixtures("require_features_of_study")
 @pytest.mark.parametrize("study", built_in_studies(), ids=lambda study: study.name)
 def test_every_study_opens_as_one_run_whose_packets_can_all_be_shown(simulator, tmp_path, study):
     plan = plan_opening(simulator, study, parse_overrides(["**.logPackets=true", "**.required=false"]), None)

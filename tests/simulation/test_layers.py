@@ -44,6 +44,16 @@ def test_every_byte_arrives_through_a_random_stack_under_loss(simulate, seed):
     assert run.total(r"client\.tunnel\[\d\]\.payload", "upAt:last") >= 0
 
 
+@pytest.mark.usefixtures("require_ipv6")
+@pytest.mark.parametrize("seed", range(64, 112), ids=lambda seed: random_stack(seed).replace(" ", "+"))
+def test_every_byte_arrives_through_a_random_stack_with_ipv6(simulate, seed):
+    outer, inner = [(6, 4), (4, 6), (6, 6)][seed % 3]
+    settings = f'seed-set = {seed}\n*.layers = "{random_stack(seed)}"\n*.lossRate = 0.03\n*.delay = 5ms\n'
+    settings += f"*.outerIpVersion = {outer}\n*.innerIpVersion = {inner}\n"
+    run = simulate(settings + (f"include {ROOT}/ini/cpu/epyc.ini" if seed % 5 == 0 else ""))
+    assert (run.received("completed:count"), run.received("bytesRead:sum")) == (1, 300000)
+
+
 @pytest.mark.parametrize("inner", DATAGRAM_WORDS)
 @pytest.mark.parametrize("outer", DATAGRAM_WORDS)
 def test_mtus_follow_so_that_nothing_is_fragmented(simulate, outer, inner):

@@ -52,7 +52,8 @@ TEST(Dtls13, RawPublicKeysTakeThePublishedBytes)
     pair.sendNumber(pair.client, 1, 6);
     pair.runFor(1s);
     constexpr int ACK = 3 + 2 + 16 + 1 + 8;
-    EXPECT_EQ(datagramSizes(pair), (std::vector{185, 454, 255, ACK, 6 + 12}));
+    constexpr int PADDING = 1; // to 16 bytes of ciphertext
+    EXPECT_EQ(datagramSizes(pair), (std::vector{185, 454, 255, ACK, 6 + 12 + PADDING}));
 }
 
 TEST(Dtls13, TakesOneRoundTripAndOneMoreForACookieOrAGroupOrBoth)
@@ -130,7 +131,7 @@ TEST(Dtls13, HandshakesAndKeyUpdatesOutliveLossCopiesAndDisorder)
         ASSERT_EQ(std::pair(pair.client.end->epoch(), pair.server.end->epoch()), std::pair(8, 8));
         ASSERT_EQ(std::pair(pair.server.data, pair.client.data), std::pair(std::vector{1}, std::vector{2}));
         for (const int bytes : datagramSizes(pair))
-            ASSERT_LE(IP_AND_UDP_BYTES + bytes, pair.mtu);
+            ASSERT_LE(ipAndUdpBytes(IpVersion::V4) + bytes, pair.mtu);
     }
 }
 

@@ -142,7 +142,7 @@ TEST(DtlsHandshake, SurvivesLossReorderingAndDuplicationAtAnyMtuAndRenegotiates)
                 pair.client.end->renegotiate(pair.now);
         }
         for (const Packet& packet : pair.log)
-            ASSERT_LE(packet.datagram.bytes() + IP_AND_UDP_BYTES, pair.mtu) << seed;
+            ASSERT_LE(packet.datagram.bytes() + ipAndUdpBytes(IpVersion::V4), pair.mtu) << seed;
     }
 }
 

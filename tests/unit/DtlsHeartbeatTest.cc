@@ -121,7 +121,8 @@ struct DtlsPathMtu : testing::Test, DtlsPair {
         client.settings.heartbeat.discoversPathMtu = server.settings.heartbeat.discoversPathMtu = true;
         drops = [this](const Packet& packet) {
             const int limit = packet.toServer() ? forwardMtu : reverseMtu;
-            const bool isTooBig = packet.datagram.dontFragment && packet.datagram.bytes() + IP_AND_UDP_BYTES > limit;
+            const bool isTooBig =
+                packet.datagram.dontFragment && packet.datagram.bytes() + ipAndUdpBytes(IpVersion::V4) > limit;
             if (isTooBig && icmp)
                 (packet.toServer() ? client : server).end->onTooBig(now, limit);
             return isTooBig;

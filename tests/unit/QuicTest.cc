@@ -125,7 +125,7 @@ TEST_F(QuicConnection, TheSearchEndsJustBelowThePathsMtu)
             sendDatagrams(1);
             runFor(50ms);
         }
-        EXPECT_NEAR(client.end->pathMtu() - IP_AND_UDP_BYTES, std::min(limit, 1452) - 11, 11) << limit;
+        EXPECT_NEAR(client.end->pathMtu() - ipAndUdpBytes(IpVersion::V4), std::min(limit, 1452) - 11, 11) << limit;
         EXPECT_EQ(client.end->path().window(), window);
     }
 }

@@ -158,8 +158,7 @@ TEST(WolfSsl, ADataRecordHasTheMeasuredLength)
 }
 
 // With CCM_8 it is padded to the 16 bytes of ciphertext that mask its number (RFC 9147, section 4.2.3).
-// RecordLayer::wireBytes lacks that padding.
-TEST(WolfSsl, DISABLED_ARecordOfOneByteHasTheMeasuredLength)
+TEST(WolfSsl, ARecordOfOneByteHasTheMeasuredLength)
 {
     forEachRow("record_bytes", "1", expectRecordBytes);
 }
@@ -283,9 +282,20 @@ TEST(WolfSsl, ALossIsAcknowledgedAfterTheMeasuredTime)
     forEachRow("prompt_ack_delay_ms", "Certificate", check);
 }
 
+TEST(WolfSsl, ALostServerHelloBringsAnEmptyAckAtOnce)
+{
+    forEachRow("empty_ack_bytes", "ServerHello", [](WolfPair& pair, const Row& row) {
+        lose(pair, "ServerHello");
+        EXPECT_EQ(pair.first("Ack").datagram.bytes(), valueOf(row));
+        EXPECT_EQ(pair.first("Ack").at, pair.lost.value().at + pair.delay);
+        EXPECT_TRUE(pair.client.end->isEstablished());
+        EXPECT_LT(pair.log.back().at - Time{}, pair.client.settings.timer.initial);
+    });
+}
+
 TEST(WolfSsl, ALossRepeatsTheMeasuredMessages)
 {
-    for (const char *message : {"Certificate", "Finished", "Ack", "KeyUpdate"})
+    for (const char *message : {"ServerHello", "Certificate", "Finished", "Ack", "KeyUpdate"})
         forEachRow("repeated", message, [](WolfPair& pair, const Row& row) {
             lose(pair, row.at("given"));
             std::set<std::tuple<bool, int, int>> seen;

@@ -24,6 +24,8 @@ network MobileAccess
         string layers = default(""); // of the tunnels, as ~TunnelHost has them; empty is DTLS
         int k = default(layers == "" ? 0 : layerCount(layers));
         int numHosts = default(0); // behind each end, if k > 0
+        int outerIpVersion = default(4); // 4 or 6, on the links
+        int innerIpVersion = default(4); // 4 or 6, inside the tunnels
         double delay @unit(s) = default(0s); // of `link` and `detour`, one way
         double lossRate = default(0); // of their frames in each direction, 0 to 1, from the start of the run
         double lossBurst = default(1); // the mean number of frames that are lost in a row; with 1 each loss is independent
@@ -47,6 +49,13 @@ network MobileAccess
         string sessionUp = default(depth > 0 ? "client.tunnel[" + string(depth - 1) + "]" : "client.app[0]");
         @display("bgb=1160,480");
 
+        int trafficIpVersion = select(depth > 0 ? 1 : 0, checkedIpVersion("outerIpVersion"), checkedIpVersion("innerIpVersion"));
+        *.ipVersion = default(this.trafficIpVersion);
+        *.outerIpVersion = default(this.outerIpVersion);
+        access.ipVersion = default(this.outerIpVersion);
+        core.ipVersion = default(this.outerIpVersion);
+        adversary.ipVersion = default(this.outerIpVersion);
+        victim.ipVersion = default(this.outerIpVersion);
         client*.ppp[*].ppp.mtu = default(this.otherMtu);
         server*.ppp[*].ppp.mtu = default(this.otherMtu);
         *.tunnel[*].payload.acceptsReconnect = default(true);

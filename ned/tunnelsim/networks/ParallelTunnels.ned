@@ -14,6 +14,8 @@ network ParallelTunnels
         int pairs = default(100);
         string layers = default("tls"); // outermost first: see ~TunnelHost
         int k = default(layerCount(layers));
+        int outerIpVersion = default(4); // 4 or 6, on the links
+        int innerIpVersion = default(4); // 4 or 6, inside the tunnels
         double datarate @unit(bps) = default(20Mbps);
         double delay @unit(s) = default(0s); // one way
         double lossRate = default(0); // of frames in each direction, 0 to 1
@@ -21,6 +23,9 @@ network ParallelTunnels
 
         int numPairs = checkedCount("pairs", 1, 10000);
         int depth = checkedDepth(layers);
+        int trafficIpVersion = select(depth > 0 ? 1 : 0, checkedIpVersion("outerIpVersion"), checkedIpVersion("innerIpVersion"));
+        *.ipVersion = default(this.trafficIpVersion);
+        *.outerIpVersion = default(this.outerIpVersion);
         **.expectedDatarate = default(this.datarate);
         @display("bgb=880,400");
     submodules:

@@ -21,6 +21,8 @@ network SshForwarding
         string forwarded @enum("tcp", "sctp", "udp") = default("tcp"); // the applications' protocol
         int channels = default(1);
         int links = default(1);
+        int outerIpVersion = default(4); // 4 or 6, on the links
+        int innerIpVersion = default(4); // 4 or 6, between the applications and the session's ends
         double datarate @unit(bps) = default(100Mbps); // of each link
         double delay @unit(s) = default(0s); // one way
         double lossRate = default(0); // of frames in each direction, 0 to 1, once the session is up
@@ -36,6 +38,10 @@ network SshForwarding
         int numChannels = checkedCount("channels", 0, 1000);
         @display("bgb=900,470");
 
+        bool hasIpv6 = max(checkedIpVersion("outerIpVersion"), checkedIpVersion("innerIpVersion")) == 6;
+        *.hasIpv6 = default(this.hasIpv6);
+        *.ipVersion = default(this.innerIpVersion);
+        *.ssh.carrier.ipVersion = default(this.outerIpVersion);
         *.ppp[*].queueKind = default(this.queueKind);
         **.expectedDatarate = default(this.datarate);
         *.numApps = default(this.numChannels);

@@ -22,6 +22,8 @@ module TunnelPath
     parameters:
         string layers = default("tls"); // outermost first, such as "ssh/sctp dtls tls": see ~TunnelHost
         int k = default(layerCount(layers)); // the number of tunnels: at most 16, and at most 8 over TCP, SCTP or QUIC's streams
+        int outerIpVersion = default(4); // 4 or 6, on the links
+        int innerIpVersion = default(4); // 4 or 6, inside the tunnels
         double datarate @unit(bps) = default(20Mbps);
         double delay @unit(s) = default(0s); // one way
         double lossRate = default(0); // of frames in each direction, 0 to 1, once the tunnels are up
@@ -47,6 +49,11 @@ module TunnelPath
         bool isCrossTrafficChecked = require("crossRate", crossRate >= 0bps && crossRate <= accessDatarate, "must be from 0bps to accessDatarate") &&
                                      require("hasRouter", hasRouter || !hasCrossTraffic, "cross traffic needs the routers");
         string fixedAddresses = default(""); // <interface> elements for the configurator
+        int trafficIpVersion = select(depth > 0 ? 1 : 0, checkedIpVersion("outerIpVersion"), checkedIpVersion("innerIpVersion"));
+        *.ipVersion = default(this.trafficIpVersion);
+        *.outerIpVersion = default(this.outerIpVersion);
+        *outer.ipVersion = default(this.outerIpVersion);
+        cross*.ipVersion = default(this.outerIpVersion);
         client.ppp[0].queueKind = default(this.hasRouter ? "droptail" : this.queueKind);
         server.ppp[0].queueKind = default(this.hasRouter ? "droptail" : this.queueKind);
         *outer.ppp[1].queueKind = default(this.queueKind);

@@ -19,12 +19,15 @@ module Host extends StandardHost
         bool hasCpu = default(false); // a profile in ini/cpu/ sets it
         bool hasAccelerator = default(false);
         bool usesIpsec = default(false); // `hasIpsec` would also turn on the IPsec of INET's network layer
+        int ipVersion = default(4); // 4 or 6: what its applications and tunnelsim's tunnels on it carry
+        hasIpv6 = default(checkedIpVersion("ipVersion") == 6);
         at.displayStringTextFormat = default(""); // it would cover the applications' captions
         tcp.typename = default("TunnelTcp");
         sctp.typename = default("TunnelSctp");
         udp.typename = default("TunnelUdp");
         ipv4.ip.typename = default("TunnelIpv4");
         ipv4.configurator.typename = default("RestoringConfigurator");
+        ipv6.typename = default("TwinIpv6Layer");
         ppp[*].typename = default("LinkInterface");
     submodules:
         cpu: Cpu if hasCpu {

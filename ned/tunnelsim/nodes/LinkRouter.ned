@@ -8,7 +8,10 @@ import inet.node.inet.Router;
 module LinkRouter extends Router
 {
     parameters:
+        int ipVersion = default(4); // with 6 it forwards both
+        hasIpv6 = default(checkedIpVersion("ipVersion") == 6);
         ipv4.ip.typename = default("TunnelIpv4");
         ipv4.configurator.typename = default("RestoringConfigurator");
+        ipv6.typename = default("TwinIpv6Layer");
         ppp[*].typename = default("LinkInterface");
 }

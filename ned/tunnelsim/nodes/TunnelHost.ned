@@ -24,6 +24,7 @@ module TunnelHost extends Host
         int k = default(layerCount(layers)); // the number of tunnels
         string role @enum("client", "server");
         string peerAddress = default(""); // the other end, outside the tunnels; a server can do without
+        int outerIpVersion = default(ipVersion); // 4 or 6, around layer 1; `ipVersion` is that inside the tunnels
         int numClients = default(1); // of a server
         int clientIndex = default(0); // of a client, among those of its server
         int firstPort = default(11444); // of layer 1; each further layer takes the next, unless its protocol has a well-known one
@@ -36,12 +37,14 @@ module TunnelHost extends Host
 
         numTunInterfaces = checkedDepth(layers);
         int checkedClients = checkedCount("numClients", 1, role == "server" ? 10000 : 1);
+        hasIpv6 = default(max(checkedIpVersion("ipVersion"), checkedIpVersion("outerIpVersion")) == 6);
         hasSctp = default(layersUse(layers, "sctp"));
         int checkedClientIndex = checkedCount("clientIndex", 0, role == "client" ? 9999 : 0);
         bool checkedExchange = checkedSwitch("exchangeCertificates", peerAddress != "" && numClients == 1,
             "needs a peerAddress at both ends, and a server with one client");
         @display("bgb=1590,1125");
         tun[*].typename = "TunDevice";
+        certificate*.carrier.ipVersion = default(this.outerIpVersion);
         ipsec.peerAddress = default(this.peerAddress);
         ipsec.routes = default(this.k == 0 ? this.routes : "");
     submodules:
@@ -54,6 +57,7 @@ module TunnelHost extends Host
                 tunnelAddress(layer - 1, clientIndex, role == "client" ? "server" : "client"));
             port = default(clientIndex > 0 && !layerSharesPort(layers, layer) ? parent.firstPort + clientIndex * parent.k + layer - 1 :
                            layerPort(layers, layer, parent.firstPort + layer - 1));
+            carrier.ipVersion = default(index % parent.k == 0 ? parent.outerIpVersion : parent.ipVersion);
             payload.deviceModule = "^.^.tun[" + string(index % parent.k) + "]";
             payload.sharedPrefix = parent.numClients > 1 ? "10." + string(index % parent.k + 1) + ".0.0/16" : "";
             payload.routes = default(index % parent.k < parent.k - 1 || parent.routes == "" ? "" :

@@ -1,5 +1,7 @@
 #include "tunnelsim/carrier/ClientDirectory.h"
 
+#include "tunnelsim/common/IpTwins.h"
+
 #include <inet/common/ModuleAccess.h>
 #include <inet/networklayer/common/L3AddressResolver.h>
 #include <inet/networklayer/common/NetworkInterface.h>
@@ -25,9 +27,9 @@ std::optional<int> ClientDirectory::clientIndexOf(const cModule& part)
 std::optional<int> ClientDirectory::clientAt(const L3Address& address, int port)
 {
     // A client may have moved to a new address.
-    if (byAddress.try_emplace(address).second)
+    if (byAddress.try_emplace(ipv4Of(address)).second)
         survey();
-    if (const std::optional<int> client = byAddress.at(address))
+    if (const std::optional<int> client = byAddress.at(ipv4Of(address)))
         return client;
     for (const ITranslator *translator : translators)
         if (const auto inside = translator->insideOf(address, port))

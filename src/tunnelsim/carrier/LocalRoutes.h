@@ -21,7 +21,8 @@ class LocalRoutes {
   private:
     const IIpv4RoutingTable *table;
     /// Null with another IP than tunnelsim's.
-    const IPathMtus *reports;
+    const IPathMtus *ipv4Reports;
+    const IPathMtus *ipv6Reports;
 };
 
 } // namespace tunnelsim

@@ -1,11 +1,20 @@
 #include "tunnelsim/common/EcnField.h"
 
+#include "tunnelsim/common/IpHeader.h"
 #include "tunnelsim/common/Parameters.h"
 
 #include <inet/networklayer/common/EcnTag_m.h>
-#include <inet/networklayer/ipv4/Ipv4Header_m.h>
+#include <inet/networklayer/contract/NetworkHeaderBase_m.h>
 
 namespace tunnelsim {
+
+namespace {
+void setEcn(Packet& packet, b headerOffset, Ecn ecn)
+{
+    const auto header = packet.peekDataAt<NetworkHeaderBase>(headerOffset);
+    packet.replaceDataAt(headerWithEcn(*header, ecn), headerOffset, header->getChunkLength());
+}
+} // namespace
 
 Ecn arrivedEcn(const Packet& packet)
 {
@@ -27,7 +36,7 @@ Ecn requestedEcn(const Packet& packet)
 
 Ecn ecnOf(const ChunkPtr& ipPacket)
 {
-    return static_cast<Ecn>(ipPacket->peek<Ipv4Header>(Chunk::ForwardIterator(b(0)))->getEcn());
+    return headerOf(ipPacket).ecn;
 }
 
 ChunkPtr withEcn(const ChunkPtr& ipPacket, Ecn ecn)
@@ -35,11 +44,19 @@ ChunkPtr withEcn(const ChunkPtr& ipPacket, Ecn ecn)
     if (ecnOf(ipPacket) == ecn)
         return ipPacket;
     Packet packet(nullptr, ipPacket);
-    const auto header = packet.removeAtFront<Ipv4Header>();
-    header->setEcn(static_cast<short>(ecn));
-    header->updateChecksum();
-    packet.insertAtFront(header);
+    setEcn(packet, b(0), ecn);
     return packet.peekAll();
+}
+
+bool isMarkable(const Packet& frame)
+{
+    const std::optional<IpHeader> header = findIpHeader(frame.peekData());
+    return header && header->ecn != Ecn::NotEct;
+}
+
+void markCongestion(Packet& frame)
+{
+    setEcn(frame, B(findIpHeader(frame.peekData()).value().offset), Ecn::Ce);
 }
 
 EcnMode ecnModeParameter(const cPar& parameter, EcnMode usual)

@@ -19,6 +19,10 @@ Ecn requestedEcn(const Packet& packet);
 Ecn ecnOf(const ChunkPtr& ipPacket);
 ChunkPtr withEcn(const ChunkPtr& ipPacket, Ecn ecn);
 
+/// For a queue, whose packets may have a link's header. INET's EcnMarker knows only IPv4.
+bool isMarkable(const Packet& frame);
+void markCongestion(Packet& frame);
+
 /// Reads a parameter `ecnMode`, whose word "auto" stands for `usual`.
 EcnMode ecnModeParameter(const cPar& parameter, EcnMode usual);
 /// The packet as it leaves a tunnel that it crossed under a header with this field. Null if it is to be dropped.

@@ -1,5 +1,6 @@
 #include "tunnelsim/common/IpPackets.h"
 
+#include "tunnelsim/common/IpTwins.h"
 #include "tunnelsim/common/Parameters.h"
 
 #include <inet/common/ModuleAccess.h>
@@ -9,20 +10,33 @@
 
 namespace tunnelsim {
 
-void Ipv4Hook::initialize(int stage)
+void IpHook::initialize(int stage)
 {
     SimpleModule::initialize(stage);
     if (stage != INITSTAGE_NETWORK_LAYER)
         return;
     cModule *ip = findModuleByPath(par("ipv4Module"));
-    netfilter = dynamic_cast<INetfilter *>(ip);
+    auto *netfilter = dynamic_cast<INetfilter *>(ip);
     if (netfilter == nullptr)
         refuse(par("ipv4Module"), "must be the path of an Ipv4 module, such as \"router.ipv4.ip\"");
     netfilter->registerHook(hookOrder(), this);
-    interfaceTable = L3AddressResolver().interfaceTableOf(getContainingNode(ip));
+    cModule *node = getContainingNode(ip);
+    interfaceTable = L3AddressResolver().interfaceTableOf(node);
+    if (auto *ipv6 = dynamic_cast<INetfilter *>(findIpModule(*node, IpVersion::V6))) {
+        if (objectionToIpv6() != nullptr)
+            throw cRuntimeError("%s has IPv6, but %s", node->getFullPath().c_str(), objectionToIpv6());
+        ipv6->registerHook(hookOrder(), this);
+    }
 }
 
-bool Ipv4Hook::cameOverLink(const Packet& packet) const
+// The one that does not hold the packet ignores it.
+void IpHook::reinject(const Packet *packet) const
+{
+    for (INetfilter *netfilter : netfilters)
+        netfilter->reinjectQueuedDatagram(packet);
+}
+
+bool IpHook::cameOverLink(const Packet& packet) const
 {
     const NetworkInterface *from = interfaceTable->getInterfaceById(packet.getTag<InterfaceInd>()->getInterfaceId());
     return (from->getNodeInputGateId() != -1 || from->isWireless()) && !packet.hasTag<DecryptedInd>();

@@ -16,13 +16,18 @@ struct DecryptedInd : TagBase {
     DecryptedInd *dup() const override { return new DecryptedInd(*this); }
 };
 
-/// A module that sees the packets of the IPv4 at its parameter `ipv4Module`. It accepts them all unless it overrides.
-class Ipv4Hook : public SimpleModule, public NetfilterBase::HookBase {
+/// A module that sees the packets of the IPv4 at its parameter `ipv4Module`, and of that node's IPv6. It accepts them
+/// all unless it overrides.
+class IpHook : public SimpleModule, public NetfilterBase::HookBase {
   protected:
     int numInitStages() const override { return NUM_INIT_STAGES; }
     void initialize(int stage) override;
     /// The lower sees a packet first.
     virtual int hookOrder() const { return 0; }
+    /// For a hook that knows only IPv4: why a node with IPv6 is refused, whose packets would otherwise slip past it.
+    virtual const char *objectionToIpv6() const { return nullptr; }
+    /// Sends a packet on its way for which a hook has answered QUEUE. It may have been lost with its host since.
+    void reinject(const Packet *packet) const;
     /// False for a packet from a TUN device, the loopback interface or IPsec.
     bool cameOverLink(const Packet& packet) const;
 
@@ -31,8 +36,6 @@ class Ipv4Hook : public SimpleModule, public NetfilterBase::HookBase {
     Result datagramPostRoutingHook(Packet * /*packet*/) override { return ACCEPT; }
     Result datagramLocalInHook(Packet * /*packet*/) override { return ACCEPT; }
     Result datagramLocalOutHook(Packet * /*packet*/) override { return ACCEPT; }
-
-    INetfilter *netfilter = nullptr;
 
   private:
     IInterfaceTable *interfaceTable = nullptr;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tunnelsim/common/IpTwins.h"
 #include "tunnelsim/common/Parameters.h"
 
 #include <inet/common/stlutils.h>
@@ -11,21 +12,9 @@ namespace tunnelsim {
 constexpr int MIN_MTU = 88;
 constexpr int MAX_MTU = 65535;
 
-/// An IP address, or the path of a host that has one, that is part of a parameter's value. Addresses exist from
-/// INITSTAGE_NETWORK_LAYER on.
-inline L3Address resolveAddress(const cPar& parameter, const std::string& text)
-{
-    L3Address address;
-    std::string detail;
-    try {
-        if (L3AddressResolver().tryResolve(text.c_str(), address) && !address.isUnspecified())
-            return address;
-    }
-    catch (const cRuntimeError& error) {
-        detail = std::string(" (") + error.what() + ")";
-    }
-    refuse(parameter, "\"" + text + "\" must be an IP address or the path of a host that has one" + detail);
-}
+/// An IP address, or the path of a host that has one, that is part of a parameter's value. The result is in the version
+/// of the parameter's module. Addresses exist from INITSTAGE_NETWORK_LAYER on.
+L3Address resolveAddress(const cPar& parameter, const std::string& text);
 
 inline L3Address addressParameter(const cPar& parameter)
 {

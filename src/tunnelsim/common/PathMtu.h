@@ -15,11 +15,11 @@ struct MayFragmentTag : TagBase {
 /// An IP module that remembers what routers have reported.
 class IPathMtus {
   public:
-    /// The module emits it for each "fragmentation needed" that arrives.
+    /// The module emits it for each "fragmentation needed" or "packet too big" that arrives.
     static simsignal_t reportSignal() { return cComponent::registerSignal("pathMtuReported"); }
 
     virtual ~IPathMtus() = default;
-    /// The longest packet that is known to reach this address over an interface with this MTU.
+    /// The longest packet that is known to reach this address, or its twin, over an interface with this MTU.
     virtual int pathMtuTo(Ipv4Address destination, int interfaceMtu) const = 0;
 };
 

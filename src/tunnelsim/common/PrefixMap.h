@@ -37,6 +37,7 @@ class IFurtherAddresses {
     virtual ~IFurtherAddresses() = default;
     /// The host takes packets to the address, and uses it as the source of those that it sends to `destinations`.
     virtual void addAddress(int interfaceId, const Ipv4Address& address, const std::vector<Prefix>& destinations) = 0;
+    virtual bool hasFurtherAddress(const Ipv4Address& address) const = 0;
     /// No value if none of them is meant for the destination.
     virtual std::optional<Ipv4Address> furtherSourceTowards(const Ipv4Address& destination) const = 0;
 };

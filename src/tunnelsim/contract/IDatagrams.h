@@ -2,10 +2,10 @@
 
 #include "tunnelsim/common/Chunks.h"
 #include "tunnelsim/common/EcnField.h"
+#include "tunnelsim/common/IpTwins.h"
 #include "tunnelsim/protocol/Address.h"
 
 #include <inet/common/packet/Packet.h>
-#include <inet/networklayer/common/L3Address.h>
 
 #include <optional>
 
@@ -15,12 +15,12 @@ using UdpPeer = std::pair<L3Address, int>;
 
 inline protocol::Address toAddress(const UdpPeer& peer)
 {
-    return {peer.first.toIpv4().getInt(), static_cast<uint16_t>(peer.second)};
+    return {ipv4Of(peer.first).getInt(), static_cast<uint16_t>(peer.second), versionOf(peer.first)};
 }
 
 inline UdpPeer toPeer(protocol::Address address)
 {
-    return {Ipv4Address(address.ip), address.port};
+    return {inVersion(Ipv4Address(address.ip), address.version), address.port};
 }
 
 /// How this host's packets leave for a peer.
@@ -30,6 +30,12 @@ struct LocalRoute {
 
     bool operator==(const LocalRoute& other) const { return source == other.source && mtu == other.mtu; }
 };
+
+/// Ethernet's while there is no route.
+inline int mtuOf(const std::optional<LocalRoute>& route)
+{
+    return route ? route->mtu : 1500;
+}
 
 /// Unconnected sockets, for a layer that decides for itself which address a conversation has.
 class IDatagrams {

@@ -21,6 +21,8 @@ struct Service {
     int streams = 1;
     /// Whether a message above IConnection::packetBytes() is lost, or cut into pieces that may be lost.
     bool followsPathMtu = false;
+    /// Whether such a message is always lost.
+    bool dropsLongMessages = false;
     /// Whether IConnection::setFlows() has an effect.
     bool weighted = false;
     /// The most of a byte stream that one system call reads.

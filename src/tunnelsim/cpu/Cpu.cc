@@ -14,7 +14,7 @@ const simsignal_t KERNEL_UTILIZATION_SIGNAL = cComponent::registerSignal("kernel
 const simsignal_t BACKLOG_DROP_SIGNAL = cComponent::registerSignal("backlogDrop");
 } // namespace
 
-class Cpu : public Ipv4Hook, public ICpu {
+class Cpu : public IpHook, public ICpu {
   public:
     IThread& processOf(const cModule& module) override { return threadOf(module); }
     IThread& kernel() override { return threadOf(*this); }
@@ -44,7 +44,7 @@ class Cpu : public Ipv4Hook, public ICpu {
   protected:
     void initialize(int stage) override
     {
-        Ipv4Hook::initialize(stage);
+        IpHook::initialize(stage);
         if (stage != INITSTAGE_APPLICATION_LAYER)
             return;
         machine();
@@ -90,7 +90,7 @@ class Cpu : public Ipv4Hook, public ICpu {
         thread.spend(costs->packet);
         thread.then([this, packet] {
             backlog--;
-            netfilter->reinjectQueuedDatagram(packet);
+            reinject(packet);
         });
         return QUEUE;
     }

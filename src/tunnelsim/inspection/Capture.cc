@@ -1,3 +1,4 @@
+#include "tunnelsim/common/IpHeader.h"
 #include "tunnelsim/common/IpPackets.h"
 #include "tunnelsim/inspection/PacketBytes.h"
 
@@ -18,14 +19,8 @@ namespace {
 ChunkPtr ipPacketIn(const Packet& frame)
 {
     const ChunkPtr data = frame.peekData();
-    ChunkPtr found;
-    int64_t offset = 0;
-    forEachElement(data, 0, lengthOf(data), [&](const ChunkPtr& element) {
-        if (const auto *header = dynamic_cast<const Ipv4Header *>(element.get()); header != nullptr && !found)
-            found = slice(data, offset, header->getTotalLengthField().get<B>());
-        offset += lengthOf(element);
-    });
-    return found;
+    const std::optional<IpHeader> header = findIpHeader(data);
+    return header ? slice(data, header->offset, header->packetBytes) : nullptr;
 }
 } // namespace
 
@@ -35,9 +30,10 @@ class Capture : public SimpleModule, private cListener {
     {
         setLogLevel(LOGLEVEL_WARN); // INET's writer would log every byte
         host = getContainingNode(this);
-        ip = getModuleByPath(par("ipv4Module"));
         host->subscribe(packetSentToLowerSignal, this);
-        ip->subscribe(packetReceivedFromLowerSignal, this);
+        for (cModule *ip : {getModuleByPath(par("ipv4Module")), findIpModule(*host, IpVersion::V6)})
+            if (ip != nullptr)
+                ip->subscribe(packetReceivedFromLowerSignal, this);
     }
 
     void finish() override { files.clear(); }
@@ -45,14 +41,15 @@ class Capture : public SimpleModule, private cListener {
   private:
     using cListener::finish;
 
-    void receiveSignal(cComponent *source, simsignal_t /*signal*/, cObject *value, cObject * /*details*/) override
+    void receiveSignal(cComponent *source, simsignal_t signal, cObject *value, cObject * /*details*/) override
     {
         const auto *frame = dynamic_cast<const Packet *>(value);
         if (frame == nullptr || frame->hasTag<DecryptedInd>())
             return;
-        const NetworkInterface *interface = source == ip ? L3AddressResolver().interfaceTableOf(host)->getInterfaceById(
-                                                               frame->getTag<InterfaceInd>()->getInterfaceId())
-                                                         : dynamic_cast<NetworkInterface *>(source->getParentModule());
+        const NetworkInterface *interface = signal == packetReceivedFromLowerSignal
+                                                ? L3AddressResolver().interfaceTableOf(host)->getInterfaceById(
+                                                      frame->getTag<InterfaceInd>()->getInterfaceId())
+                                                : dynamic_cast<NetworkInterface *>(source->getParentModule());
         if (const ChunkPtr packet = interface != nullptr ? ipPacketIn(*frame) : nullptr)
             write(*interface, packet);
     }
@@ -81,7 +78,6 @@ class Capture : public SimpleModule, private cListener {
     }
 
     cModule *host = nullptr;
-    cModule *ip = nullptr;
     std::map<const NetworkInterface *, PcapWriter> files;
 };
 

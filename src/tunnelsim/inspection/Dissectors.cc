@@ -1,13 +1,14 @@
 #include "tunnelsim/inspection/Dissectors.h"
 
+#include "tunnelsim/common/IpHeader.h"
 #include "tunnelsim/contract/Contents.h"
 #include "tunnelsim/inspection/Elements.h"
 #include "tunnelsim/inspection/Records.h"
 #include "tunnelsim/inspection/ShownRecord_m.h"
 
+#include <inet/common/ProtocolGroup.h>
 #include <inet/common/packet/dissector/ProtocolDissectorRegistry.h>
 #include <inet/common/packet/printer/ProtocolPrinterRegistry.h>
-#include <inet/networklayer/ipv4/Ipv4Header_m.h>
 
 namespace tunnelsim {
 
@@ -111,15 +112,17 @@ void dissectInner(Elements elements, const Protocol *protocol, Callback& callbac
     if (elements.empty() || dissectOwn(elements, callback))
         return;
     const ChunkPtr first = elements.front();
-    const auto *ip = dynamic_cast<const Ipv4Header *>(first.get());
-    const bool isHeader = ip != nullptr || (protocol != nullptr && first->getChunkType() == Chunk::CT_FIELDS);
-    const Protocol *own = ip != nullptr ? &Protocol::ipv4 : isHeader ? protocol : nullptr;
+    const std::optional<IpHeader> ip = asIpHeader(*first);
+    const bool isHeader = ip || (protocol != nullptr && first->getChunkType() == Chunk::CT_FIELDS);
+    const Protocol *own = ip ? &inetProtocol(ip->version) : isHeader ? protocol : nullptr;
     callback.startProtocolDataUnit(own);
     if (isHeader) {
         callback.visitChunk(first, own);
         elements.erase(elements.begin());
-        const bool hasTransportHeader = ip != nullptr && ip->getFragmentOffset() == 0;
-        dissectInner(std::move(elements), hasTransportHeader ? ip->getProtocol() : nullptr, callback);
+        const bool hasTransportHeader = ip && ip->fragmentOffset == 0;
+        dissectInner(std::move(elements),
+                     hasTransportHeader ? ProtocolGroup::getIpProtocolGroup()->findProtocol(ip->protocol) : nullptr,
+                     callback);
     }
     else
         for (const ChunkPtr& element : elements)

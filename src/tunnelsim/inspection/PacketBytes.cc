@@ -1,5 +1,6 @@
 #include "tunnelsim/inspection/PacketBytes.h"
 
+#include "tunnelsim/common/IcmpMessage.h"
 #include "tunnelsim/inspection/Elements.h"
 
 #include <inet/common/checksum/Checksum.h>
@@ -14,7 +15,6 @@ using wire::Bytes;
 using wire::Writer;
 
 constexpr size_t IP_CHECKSUM_AT = 10;
-constexpr size_t IP_ADDRESSES_AT = 12;
 constexpr size_t ICMP_CHECKSUM_AT = 2;
 
 void putChecksum(Bytes& bytes, size_t at, const Bytes& covered)
@@ -32,11 +32,22 @@ Bytes knownBytes(const Chunk& chunk)
         putChecksum(bytes, IP_CHECKSUM_AT, bytes);
         return bytes;
     }
-    if (const auto *header = dynamic_cast<const IcmpHeader *>(&chunk))
-        return serialized(header->dupShared());
+    const std::optional<IcmpMessage> icmp = asIcmpMessage(chunk);
+    // INET has no serializer for ICMPv6's "packet too big".
+    if (icmp && icmp->kind == IcmpMessage::Kind::TooBig && dynamic_cast<const IcmpHeader *>(&chunk) == nullptr)
+        return Writer().number(1, 2).number(3, 0).number(4, icmp->mtu);
+    if (icmp || asIpHeader(chunk))
+        return serialized(chunk.dupShared());
     if (const auto *literal = dynamic_cast<const BytesChunk *>(&chunk))
         return literal->getBytes();
     return viewOf(chunk)->bytes();
+}
+
+/// What a checksum covers beside the segment, in an order that gives the same sum for both versions.
+Bytes withPseudoHeader(const Bytes& segment, const IpHeader& ip, const Bytes& header)
+{
+    const Bytes addresses = ip.version == IpVersion::V6 ? wire::part(header, 8, 32) : wire::part(header, 12, 8);
+    return Writer().add(addresses).number(2, ip.protocol).counted(2, segment);
 }
 
 Bytes bytesOfElements(Elements::const_iterator next, Elements::const_iterator end)
@@ -65,20 +76,18 @@ Bytes serialized(const ChunkPtr& chunk)
 Bytes bytesOf(const ChunkPtr& data)
 {
     const Elements elements = elementsOf(data);
-    const auto *ip = elements.size() < 2 ? nullptr : dynamic_cast<const Ipv4Header *>(elements.front().get());
-    if (ip == nullptr || ip->isFragment() || ip->getTotalLengthField() != data->getChunkLength())
+    const std::optional<IpHeader> ip = elements.size() < 2 ? std::nullopt : asIpHeader(*elements.front());
+    if (!ip || ip->isFragment || ip->packetBytes != lengthOf(data))
         return bytesOfElements(elements.begin(), elements.end());
-
-    const Bytes header = knownBytes(*ip);
+    const Bytes header = knownBytes(*elements.front());
     Bytes segment = bytesOfElements(elements.begin() + 1, elements.end());
-    if (ip->getProtocolId() == IP_PROT_ICMP) {
+    if (ip->protocol == IP_PROT_ICMP || ip->protocol == IP_PROT_IPv6_ICMP) {
         segment.at(ICMP_CHECKSUM_AT) = segment.at(ICMP_CHECKSUM_AT + 1) = 0;
-        putChecksum(segment, ICMP_CHECKSUM_AT, segment);
+        putChecksum(segment, ICMP_CHECKSUM_AT,
+                    ip->protocol == IP_PROT_ICMP ? segment : withPseudoHeader(segment, *ip, header));
     }
     else if (const std::optional<size_t> at = viewOf(*originOf(elements[1]).whole)->checksumOffset())
-        putChecksum(
-            segment, *at,
-            Writer().add(wire::part(header, IP_ADDRESSES_AT, 8)).number(2, ip->getProtocolId()).counted(2, segment));
+        putChecksum(segment, *at, withPseudoHeader(segment, *ip, header));
     return Writer().add(header).add(segment);
 }
 

@@ -1,3 +1,4 @@
+#include "tunnelsim/common/IcmpMessage.h"
 #include "tunnelsim/common/IpPackets.h"
 #include "tunnelsim/inspection/Dissectors.h"
 #include "tunnelsim/inspection/ShownRecord_m.h"
@@ -5,14 +6,13 @@
 
 #include <inet/common/packet/dissector/PacketDissector.h>
 #include <inet/common/packet/printer/PacketPrinter.h>
-#include <inet/networklayer/ipv4/IcmpHeader_m.h>
 
 namespace tunnelsim {
 
 namespace {
-std::string nameOf(const IcmpHeader& header)
+std::string nameOf(const IcmpMessage& message)
 {
-    return header.getType() == ICMP_ECHO_REQUEST ? "ping" : header.getType() == ICMP_ECHO_REPLY ? "pong" : "ICMP error";
+    return !message.isEcho() ? "ICMP error" : message.kind == IcmpMessage::Kind::EchoRequest ? "ping" : "pong";
 }
 
 /// Follows a dissection inwards, and keeps the innermost thing that has a name.
@@ -35,13 +35,13 @@ class NameFinder : public PacketDissector::ICallback {
                 innermost = record->getWholeLayer();
             security = record->getProtocol();
         }
-        else if (protocol == &Protocol::ipv4 && !security.empty()) {
+        else if ((protocol == &Protocol::ipv4 || protocol == &Protocol::ipv6) && !security.empty()) {
             tunnels = " in " + std::exchange(security, "") + tunnels;
             innermost = "IP";
         }
         else if (std::string name = viewOf(*chunk)->packetName(); !name.empty())
             innermost = std::move(name);
-        else if (const auto *message = dynamic_cast<const IcmpHeader *>(chunk.get())) {
+        else if (const std::optional<IcmpMessage> message = asIcmpMessage(*chunk)) {
             innermost = nameOf(*message);
             isLeaving = true; // an error quotes another packet
         }
@@ -59,7 +59,7 @@ class NameFinder : public PacketDissector::ICallback {
 };
 } // namespace
 
-class PacketNamer : public Ipv4Hook {
+class PacketNamer : public IpHook {
   protected:
     void initialize(int stage) override
     {
@@ -68,7 +68,7 @@ class PacketNamer : public Ipv4Hook {
             logsPackets = par("logPackets");
         }
         if (logsPackets || getEnvir()->isGUI())
-            Ipv4Hook::initialize(stage);
+            IpHook::initialize(stage);
     }
 
     // What a tunnel hands over has lost its name.
@@ -91,7 +91,8 @@ class PacketNamer : public Ipv4Hook {
     static void giveName(Packet *packet)
     {
         NameFinder finder;
-        PacketDissector(ProtocolDissectorRegistry::getInstance(), finder).dissectPacket(packet, &Protocol::ipv4);
+        PacketDissector(ProtocolDissectorRegistry::getInstance(), finder)
+            .dissectPacket(packet, &inetProtocol(headerOf(*packet).version));
         if (!finder.name().empty())
             packet->setName(finder.name().c_str());
     }

@@ -1,5 +1,6 @@
 #include "tunnelsim/ledger/Detours.h"
 
+#include "tunnelsim/common/IpTwins.h"
 #include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/ledger/Applications.h"
 
@@ -42,13 +43,13 @@ bool entersTunnel(cModule *node, const Ipv4Address& destination)
 }
 
 /// Empty if no tunnel leads there. The last interface is that of the innermost one.
-std::string addressThroughTunnel(cModule& source, cModule& host)
+std::string addressThroughTunnel(cModule& source, cModule& host, IpVersion version)
 {
     const IInterfaceTable *interfaces = L3AddressResolver().interfaceTableOf(&host);
     for (int index = interfaces->getNumInterfaces() - 1; index >= 0; index--)
         if (const Ipv4Address address = interfaces->getInterface(index)->getIpv4Address();
             !address.isUnspecified() && entersTunnel(&source, address))
-            return address.str();
+            return inVersion(address, version).str();
     return "";
 }
 
@@ -72,10 +73,11 @@ void checkName(const Ledger& ledger, cModule& application, const cPar& parameter
     cModule *source = getContainingNode(&application);
     cModule *host = getSimulation()->findModuleByPath(name.c_str());
     if (host == nullptr || host == source || !isNetworkNode(host) ||
-        !L3AddressResolver().tryResolve(word.c_str(), address) || address.getType() != L3Address::IPv4 ||
-        entersTunnel(source, address.toIpv4()))
+        !L3AddressResolver().tryResolve(word.c_str(), address) ||
+        (address.getType() != L3Address::IPv4 && address.getType() != L3Address::IPv6) ||
+        entersTunnel(source, ipv4Of(address)))
         return;
-    std::string inside = addressThroughTunnel(*source, *host);
+    std::string inside = addressThroughTunnel(*source, *host, versionOf(address));
     if (!inside.empty())
         inside = "\"" + inside + "\"";
     else if (hasForwarder(ledger, *source, application) && hasForwarder(ledger, *host, application))

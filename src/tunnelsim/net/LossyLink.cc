@@ -2,12 +2,12 @@
 
 #include "tunnelsim/common/Chunks.h"
 #include "tunnelsim/common/Clock.h"
+#include "tunnelsim/common/IpHeader.h"
 #include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/ledger/Ledger.h"
 #include "tunnelsim/net/rules/TraceFile.h"
 
 #include <inet/common/packet/Packet.h>
-#include <inet/networklayer/ipv4/Ipv4Header_m.h>
 
 #include <filesystem>
 #include <fstream>
@@ -22,12 +22,9 @@ const simsignal_t FRAME_LOST_SIGNAL = cComponent::registerSignal("frameLost");
 
 bool holdsFragment(const cPacket& frame)
 {
-    const Ipv4Header *outermost = nullptr;
-    if (const auto *packet = dynamic_cast<const Packet *>(&frame))
-        forEachPiece<Ipv4Header>(packet->peekData(), [&](const Piece<Ipv4Header>& piece) {
-            outermost = outermost != nullptr ? outermost : piece.whole;
-        });
-    return outermost != nullptr && outermost->isFragment();
+    const auto *packet = dynamic_cast<const Packet *>(&frame);
+    const std::optional<IpHeader> outermost = packet != nullptr ? findIpHeader(packet->peekData()) : std::nullopt;
+    return outermost && outermost->isFragment;
 }
 } // namespace
 

@@ -23,7 +23,7 @@ protocol::Duration mappingTimeout(const cPar& parameter)
 
 } // namespace
 
-class Nat : public Ipv4Hook, public ITranslator {
+class Nat : public IpHook, public ITranslator {
   public:
     std::optional<std::pair<L3Address, int>> insideOf(const L3Address& address, int port) const override
     {
@@ -34,9 +34,11 @@ class Nat : public Ipv4Hook, public ITranslator {
     }
 
   protected:
+    const char *objectionToIpv6() const override { return "a NAT translates only IPv4"; }
+
     void initialize(int stage) override
     {
-        Ipv4Hook::initialize(stage);
+        IpHook::initialize(stage);
         if (stage != INITSTAGE_APPLICATION_LAYER)
             return;
         inside = parsePrefix(par("inside"), par("inside"));

@@ -1,3 +1,4 @@
+#include "tunnelsim/common/IpHeader.h"
 #include "tunnelsim/common/IpPackets.h"
 #include "tunnelsim/common/IpParameters.h"
 #include "tunnelsim/common/Schedule.h"
@@ -20,11 +21,11 @@ const simsignal_t HANDOVER_SIGNAL = cComponent::registerSignal("handover");
 const simsignal_t LINK_DOWN_SIGNAL = cComponent::registerSignal("linkDownTime");
 } // namespace
 
-class Roamer : public Ipv4Hook, private cListener {
+class Roamer : public IpHook, private cListener {
   protected:
     void initialize(int stage) override
     {
-        Ipv4Hook::initialize(stage);
+        IpHook::initialize(stage);
         if (stage == INITSTAGE_ROUTING_PROTOCOLS) {
             findInterfaces();
             chooseRoute();
@@ -40,7 +41,7 @@ class Roamer : public Ipv4Hook, private cListener {
     // On a real access network nobody answers for a former address. A gateway must not send such a packet back.
     Result datagramPreRoutingHook(Packet *packet) override
     {
-        return isFormer(packet->peekAtFront<Ipv4Header>()->getDestAddress()) ? DROP : ACCEPT;
+        return isFormer(ipv4Of(headerOf(*packet).destination)) ? DROP : ACCEPT;
     }
 
     // A TCP or SCTP connection keeps its address. Linux then fails to send, whereas INET would stop the run.
@@ -54,7 +55,7 @@ class Roamer : public Ipv4Hook, private cListener {
 
     Result datagramLocalOutHook(Packet *packet) override
     {
-        return isFormer(packet->peekAtFront<Ipv4Header>()->getSrcAddress()) ? DROP : ACCEPT;
+        return isFormer(ipv4Of(headerOf(*packet).source)) ? DROP : ACCEPT;
     }
 
   private:

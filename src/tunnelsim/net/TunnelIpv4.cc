@@ -47,6 +47,8 @@ class TunnelIpv4 : public QuietWhenDown<WithShortcuts<Ipv4>>, public IPathMtus, 
             sourcesByDestination.add(destination, {interfaceId, address});
     }
 
+    bool hasFurtherAddress(const Ipv4Address& address) const override { return furtherAddresses.count(address) > 0; }
+
     std::optional<Ipv4Address> furtherSourceTowards(const Ipv4Address& destination) const override
     {
         const auto *source = sourcesByDestination.find(destination);
@@ -73,8 +75,7 @@ class TunnelIpv4 : public QuietWhenDown<WithShortcuts<Ipv4>>, public IPathMtus, 
 
     void preroutingFinish(Packet *packet) override
     {
-        if (!furtherAddresses.empty() &&
-            furtherAddresses.count(packet->peekAtFront<Ipv4Header>()->getDestAddress()) > 0)
+        if (!furtherAddresses.empty() && hasFurtherAddress(packet->peekAtFront<Ipv4Header>()->getDestAddress()))
             reassembleAndDeliver(packet);
         else
             Ipv4::preroutingFinish(packet);
@@ -138,7 +139,7 @@ class TunnelIpv4 : public QuietWhenDown<WithShortcuts<Ipv4>>, public IPathMtus, 
         if (addresses.getSrcAddress().isUnspecified())
             if (const std::optional<Ipv4Address> source = furtherSourceTowards(addresses.getDestAddress().toIpv4()))
                 addresses.setSrcAddress(*source);
-        if (furtherAddresses.count(addresses.getSrcAddress().toIpv4()) > 0)
+        if (hasFurtherAddress(addresses.getSrcAddress().toIpv4()))
             addresses.setNonLocalSrcAddress(true);
     }
 

@@ -1,9 +1,9 @@
 #include "tunnelsim/common/Clock.h"
+#include "tunnelsim/common/EcnField.h"
 #include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/queue/FlowHash.h"
 #include "tunnelsim/queue/rules/FlowQueues.h"
 
-#include <inet/queueing/marker/EcnMarker.h>
 #include <inet/queueing/queue/PacketQueue.h>
 
 #include <unordered_map>
@@ -24,10 +24,10 @@ class CoDelQueue : public queueing::PacketQueue {
         if (isFull && !hasFlows)
             overflowing = {packet};
         else {
-            const bool isMarkable = usesEcn && queueing::EcnMarker::getEcn(packet) != IP_ECN_NOT_ECT;
+            const bool mayBeMarked = usesEcn && isMarkable(*packet);
             const auto flow = static_cast<uint32_t>(hasFlows ? flowHashOf(*packet, salt) % flows : 0);
             packetsById[packet->getId()] = packet;
-            rules->push(protocolTime(), flow, {packet->getId(), packet->getByteLength(), isMarkable});
+            rules->push(protocolTime(), flow, {packet->getId(), packet->getByteLength(), mayBeMarked});
             if (isFull)
                 for (const int64_t id : rules->shedLongestFlow())
                     overflowing.push_back(release(id));
@@ -119,7 +119,7 @@ class CoDelQueue : public queueing::PacketQueue {
             dropPacket(static_cast<Packet *>(queue.remove(release(id))), CONGESTION);
         chosen = release(departure.id);
         if (departure.isMarked) {
-            queueing::EcnMarker::setEcn(chosen, IP_ECN_CE);
+            markCongestion(*chosen);
             cComponent::emit(MARKED_SIGNAL, true);
         }
         return chosen;

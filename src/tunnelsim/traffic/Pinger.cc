@@ -1,13 +1,11 @@
 #include "tunnelsim/common/HostLifecycle.h"
+#include "tunnelsim/common/IcmpMessage.h"
 #include "tunnelsim/common/IpParameters.h"
 #include "tunnelsim/common/Milestone.h"
+#include "tunnelsim/common/RawSocket.h"
 #include "tunnelsim/ledger/Ledger.h"
 
-#include <inet/common/ProtocolTag_m.h>
 #include <inet/common/SimpleModule.h>
-#include <inet/common/packet/chunk/ByteCountChunk.h>
-#include <inet/networklayer/contract/ipv4/Ipv4Socket.h>
-#include <inet/networklayer/ipv4/Icmp.h>
 
 #include <map>
 
@@ -35,8 +33,6 @@ class Pinger : public SimpleModule, public HostLifecycle {
         duration = positiveTimeParameter(par("duration"));
         positiveTimeParameter(par("interval"));
         destination = addressParameter(par("remoteAddress"));
-        if (destination.getType() != L3Address::IPv4)
-            refuse(par("remoteAddress"), "must be an IPv4 address or the path of a host that has one");
         onHostUp();
         load = &Ledger::get().addProbe(*this, duration != SIMTIME_MAX && isDurationAskedFor());
         timer = new cMessage("ping");
@@ -55,8 +51,8 @@ class Pinger : public SimpleModule, public HostLifecycle {
 
     void onHostUp() override
     {
-        socket = Ipv4Socket(gate("socketOut"));
-        socket.bind(&Protocol::icmpv4, Ipv4Address());
+        socket = makeRawSocket(versionOf(destination), gate("socketOut"));
+        socket->bind(&icmpProtocol(versionOf(destination)), L3Address());
     }
 
   private:
@@ -72,14 +68,7 @@ class Pinger : public SimpleModule, public HostLifecycle {
         load->onStarted();
         load->onOpened();
         const auto sequenceNumber = static_cast<uint16_t>(requests++);
-        const auto request = makeShared<IcmpEchoRequest>();
-        request->setIdentifier(identifier());
-        request->setSeqNumber(sequenceNumber);
-        auto *packet = new Packet("EchoRequest", makeShared<ByteCountChunk>(size));
-        Icmp::insertChecksum(CHECKSUM_DECLARED_CORRECT, request, packet);
-        packet->insertAtFront(request);
-        packet->addTag<PacketProtocolTag>()->setProtocol(&Protocol::icmpv4);
-        socket.sendTo(packet, destination.toIpv4());
+        socket->sendTo(makeEchoRequest(versionOf(destination), identifier(), sequenceNumber, size), destination);
         sentAt[sequenceNumber] = simTime();
         emit(REQUEST_SENT_SIGNAL, true);
 
@@ -93,10 +82,10 @@ class Pinger : public SimpleModule, public HostLifecycle {
     // The socket gets all of the host's ICMP.
     void receive(const Packet& packet)
     {
-        const auto reply = dynamicPtrCast<const IcmpEchoReply>(packet.peekAtFront<IcmpHeader>());
-        if (reply == nullptr || reply->getIdentifier() != identifier())
+        const IcmpMessage reply = icmpMessageIn(packet);
+        if (reply.kind != IcmpMessage::Kind::EchoReply || reply.identifier != identifier())
             return;
-        if (const auto request = sentAt.extract(reply->getSeqNumber())) {
+        if (const auto request = sentAt.extract(reply.sequenceNumber)) {
             load->onProgress();
             emit(RTT_SIGNAL, simTime() - request.mapped());
         }
@@ -108,7 +97,7 @@ class Pinger : public SimpleModule, public HostLifecycle {
     simtime_t duration;
     L3Address destination;
 
-    Ipv4Socket socket;
+    std::unique_ptr<INetworkSocket> socket;
     Milestone milestone;
     cMessage *timer = nullptr;
     int64_t requests = 0;

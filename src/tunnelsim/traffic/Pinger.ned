@@ -11,7 +11,8 @@ simple Pinger extends SimpleModule like IApp
 {
     parameters:
         @class(Pinger);
-        string remoteAddress; // an IPv4 address or a module path
+        string remoteAddress; // an address or a module path
+        int ipVersion = default(hostIpVersion()); // 4 or 6
         int size @unit(B) = default(56B); // of the ICMP payload
         volatile double interval @unit(s) = default(100ms);
         double duration @unit(s) = default(10s); // counted from the first request

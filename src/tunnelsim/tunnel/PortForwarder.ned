@@ -27,6 +27,7 @@ simple PortForwarder extends SimpleModule
     parameters:
         @class(PortForwarder);
         string role @enum("client", "server");
+        int ipVersion = default(hostIpVersion()); // 4 or 6, towards the destinations of the forwards that this end asks for
         object localForwards = default([]); // a client's: it listens, and the server connects
         object remoteForwards = default([]); // a client's: the server listens, and it connects
         double udpIdleTimeout @unit(s) = default(60s); // a UDP channel closes after this long without a datagram

@@ -1,9 +1,10 @@
 #include "tunnelsim/tunnel/TunDriver.h"
 
+#include "tunnelsim/common/IpHeader.h"
+
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/Simsignals.h>
 #include <inet/linklayer/common/InterfaceTag_m.h>
-#include <inet/networklayer/ipv4/Ipv4Header_m.h>
 
 namespace tunnelsim {
 
@@ -42,7 +43,7 @@ void TunDriver::handleMessage(cMessage *message)
         takeCharge(*packet);
     if (readersByDestination.empty() && !readers.empty())
         readers.front()(packet);
-    else if (const size_t *reader = readersByDestination.find(packet->peekAtFront<Ipv4Header>()->getDestAddress()))
+    else if (const size_t *reader = readersByDestination.find(ipv4Of(headerOf(*packet).destination)))
         readers[*reader](packet);
     else
         delete packet;
@@ -52,8 +53,9 @@ void TunDriver::write(const ChunkPtr& ipPacket)
 {
     Enter_Method_Silent();
     auto *packet = new Packet("Tunnelled", ipPacket);
-    packet->addTag<DispatchProtocolReq>()->setProtocol(&Protocol::ipv4);
-    packet->addTag<PacketProtocolTag>()->setProtocol(&Protocol::ipv4);
+    const Protocol *protocol = &inetProtocol(headerOf(ipPacket).version);
+    packet->addTag<DispatchProtocolReq>()->setProtocol(protocol);
+    packet->addTag<PacketProtocolTag>()->setProtocol(protocol);
     packet->addTag<InterfaceInd>()->setInterfaceId(device().getInterfaceId());
     send(packet, upperLayerOut);
 }

@@ -1,14 +1,15 @@
 #include "tunnelsim/tunnel/TunEndpoint.h"
 
+#include "tunnelsim/common/IpHeader.h"
 #include "tunnelsim/contract/MssClamp.h"
 #include "tunnelsim/ledger/Ledger.h"
 #include "tunnelsim/tunnel/DirectForwarding.h"
 #include "tunnelsim/tunnel/ForwardingLoop.h"
 #include "tunnelsim/tunnel/TunFrame_m.h"
 
+#include <inet/common/ProtocolTag_m.h>
 #include <inet/common/Simsignals.h>
 #include <inet/common/packet/chunk/ByteCountChunk.h>
-#include <inet/networklayer/ipv4/Ipv4Header_m.h>
 
 namespace tunnelsim {
 
@@ -39,6 +40,7 @@ void TunEndpoint::initialize(int stage)
         txQueue =
             TunQueue::create(*this, *this, par("queueKind"), static_cast<int>(intInRange(par("queueCapacity"), 1)));
         work = Work::ofProcess(*this);
+        version = ipVersionOf(*this);
         hasBlockingRead = par("blockingRead");
         readInterval = doubleInRange(par("readInterval"), 0, 1);
         duration = timeParameter(par("duration"));
@@ -86,7 +88,7 @@ void TunEndpoint::checkTransport()
         throw cRuntimeError("A TUN endpoint needs message boundaries, which a bare byte stream does not keep: "
                             "put a layer such as Tls or Framing between it and the carrier");
     mtu = static_cast<int>(
-        intInRange(par("mtu"), MIN_MTU, std::min<int64_t>(MAX_MTU, longestMessage - headerSize.get())));
+        intInRange(par("mtu"), leastMtu(), std::min<int64_t>(MAX_MTU, longestMessage - headerSize.get())));
     if (service.mssLimit)
         mssLimit = service.mssLimit(mtu);
 }
@@ -188,6 +190,11 @@ void TunEndpoint::onHostUp()
 
 void TunEndpoint::onPacketFromHost(Packet *packet)
 {
+    if (packet->getTag<PacketProtocolTag>()->getProtocol() != &inetProtocol(version)) {
+        const L3Address destination = headerOf(*packet).destination;
+        refuse(par("ipVersion"), "a packet to " + destination.str() + " is routed into this tunnel. Send it to " +
+                                     inVersion(ipv4Of(destination), version).str());
+    }
     if (!up) {
         record->wasMissed = true;
         PacketDropDetails details;
@@ -267,7 +274,7 @@ void TunEndpoint::forward(Packet& packet)
         emit(BACKLOG_SIGNAL, connection->senderState().unsentBytes);
     Delivery delivery;
     if (isInKernel) {
-        delivery.dontFragment = packet.peekAtFront<Ipv4Header>()->getDontFragment();
+        delivery.dontFragment = headerOf(packet).dontFragment;
         delivery.charge = takeCharge(packet);
         delivery.deviceMtu = device->mtu();
     }
@@ -336,18 +343,19 @@ void TunEndpoint::onOpened()
     redial->onOpened();
     watch->onHeard();
     status.follow([this] {
-        return opp_stringf("%s, MTU %d, queue %s", device->address().str().c_str(), device->mtu(),
+        return opp_stringf("%s, MTU %d, queue %s", inVersion(device->address(), version).str().c_str(), device->mtu(),
                            txQueue->describeLength().c_str());
     });
     // Fragments of fragments would multiply with each further layer.
-    if (const int64_t room = connection->packetBytes() - headerSize.get(); followsPathMtu() && room < MIN_MTU)
+    const int needed = transportBelow(this).service().dropsLongMessages ? leastMtu() : MIN_MTU;
+    if (const int64_t room = connection->packetBytes() - headerSize.get(); followsPathMtu() && room < needed)
         throw cRuntimeError(
             "The headers of this tunnel and of those around it leave %d bytes of a packet, and IP needs "
             "%d. Use fewer layers or a larger MTU",
-            static_cast<int>(std::max<int64_t>(room, 0)), MIN_MTU);
+            static_cast<int>(std::max<int64_t>(room, 0)), needed);
     onPacketBytesChanged();
-    EV_INFO << "The tunnel is up, with the address " << device->address() << " and an MTU of " << device->mtu()
-            << " bytes.\n";
+    EV_INFO << "The tunnel is up, with the address " << inVersion(device->address(), version) << " and an MTU of "
+            << device->mtu() << " bytes.\n";
     stopTimer.setAfter(duration);
     emit(readySignal(), true);
 }
@@ -363,7 +371,8 @@ void TunEndpoint::onPacketBytesChanged()
     if (!followsPathMtu())
         return;
     const int before = device->mtu();
-    device->setMtu(static_cast<int>(std::clamp<int64_t>(connection->packetBytes() - headerSize.get(), MIN_MTU, mtu)));
+    device->setMtu(
+        static_cast<int>(std::clamp<int64_t>(connection->packetBytes() - headerSize.get(), leastMtu(), mtu)));
     if (device->mtu() != before)
         EV_INFO << "The tunnel's MTU changes from " << before << " to " << device->mtu()
                 << " bytes, so that a packet fits the path below.\n";

@@ -46,6 +46,8 @@ class TunEndpoint : public SimpleModule,
     ChunkPtr withMssLimit(const ChunkPtr& ipPacket) const;
     void payForCopying(const ChunkPtr& ipPacket) const;
     bool followsPathMtu();
+    /// Where the path leaves IPv6 less, the layer below must fragment (RFC 8200, section 5).
+    int leastMtu() const { return version == IpVersion::V6 ? protocol::IPV6_LEAST_MTU : MIN_MTU; }
     void onDurationOver();
     void close();
     void takeDown();
@@ -69,6 +71,7 @@ class TunEndpoint : public SimpleModule,
     B headerSize = B(0);
     simtime_t readInterval;
     simtime_t duration;
+    IpVersion version = IpVersion::V4;
     bool isInKernel = false;
     EcnMode ecnMode = EcnMode::Off;
     bool hasBlockingRead = true;

@@ -15,7 +15,10 @@ import tunnelsim.contract.IPayload;
 // and so whether a queue on the path can mark it.
 //
 // The endpoint serves one connection at a time, and drops all packets while it has none. It closes when its host shuts
-// down, and a client connects when its host has started again. IPv4 only.
+// down, and a client connects when its host has started again.
+//
+// It carries one version of IP. With IPv6 it has the twins of `address` and `routes`, and its MTU stays at 1280 bytes
+// or more, even if the layer below must then fragment.
 //
 simple TunEndpoint extends SimpleModule like IPayload
 {
@@ -24,6 +27,7 @@ simple TunEndpoint extends SimpleModule like IPayload
         string role @enum("client", "server");
         string deviceModule; // the path of a TunDevice in this host
         string address; // the device's address and prefix, such as "10.1.1.2/24"
+        int ipVersion = default(hostIpVersion()); // 4 or 6, of the packets that it carries
         string routes = default(""); // further prefixes to route into the tunnel, separated by spaces
         string sharedPrefix = default(""); // if the endpoints of several clients share the device: a prefix that holds all their subnets
         int mtu @unit(B) = default(1500B);

@@ -2,6 +2,7 @@
 #include "tunnelsim/carrier/SharedPort.h"
 #include "tunnelsim/common/HostLifecycle.h"
 #include "tunnelsim/common/IpParameters.h"
+#include "tunnelsim/common/RawSocket.h"
 #include "tunnelsim/contract/ITransport.h"
 #include "tunnelsim/contract/IpsecPacket.h"
 
@@ -10,12 +11,10 @@
 #include <inet/common/SimpleModule.h>
 #include <inet/networklayer/common/FragmentationTag_m.h>
 #include <inet/networklayer/common/L3AddressTag_m.h>
-#include <inet/networklayer/contract/ipv4/Ipv4Socket.h>
 
 namespace tunnelsim {
 
 namespace {
-constexpr int IP_HEADER_BYTES = 20;
 /// RFC 4303, section 2.1.
 constexpr int LEAST_SPI = 256;
 
@@ -32,7 +31,7 @@ class IpCarrier : public SimpleModule, public ITransport, public HostLifecycle, 
   public:
     Service service() const override
     {
-        Service service = DatagramConnection::service(IP_HEADER_BYTES);
+        Service service = DatagramConnection::service(protocol::ipHeaderBytes(ipVersionOf(*this)));
         service.isInKernel = service.isTransform = true;
         return service;
     }
@@ -69,9 +68,10 @@ class IpCarrier : public SimpleModule, public ITransport, public HostLifecycle, 
             ipProtocol = std::string_view(wanted->getValue()) == "ah" ? &Protocol::ipsecAh : &Protocol::ipsecEsp;
         }
         else if (stage == INITSTAGE_APPLICATION_LAYER) {
-            socket.setOutputGate(gate("socketOut"));
-            // IP would give a copy of each packet to every socket.
-            shared = &SharedPort<IpCarrier>::join(*this, ipProtocol->getId(), *this, static_cast<int>(spi));
+            socket = makeRawSocket(ipVersionOf(*this), gate("socketOut"));
+            // IP would give a copy of each packet to every socket of its protocol and version.
+            const int kind = 10 * ipProtocol->getId() + static_cast<int>(ipVersionOf(*this));
+            shared = &SharedPort<IpCarrier>::join(*this, kind, *this, static_cast<int>(spi));
             bind();
             getContainingNode(this)->subscribe(IPathMtus::reportSignal(), this);
         }
@@ -103,10 +103,8 @@ class IpCarrier : public SimpleModule, public ITransport, public HostLifecycle, 
   private:
     void bind()
     {
-        if (&shared->holder() != this)
-            return;
-        Ipv4Socket listening(gate("socketOut"));
-        listening.bind(ipProtocol, Ipv4Address());
+        if (&shared->holder() == this)
+            makeRawSocket(ipVersionOf(*this), gate("socketOut"))->bind(ipProtocol, L3Address());
     }
 
     void receive(const Packet& packet)
@@ -144,10 +142,10 @@ class IpCarrier : public SimpleModule, public ITransport, public HostLifecycle, 
             packet->addTag<FragmentationReq>()->setDontFragment(delivery.dontFragment);
             attachCharge(*packet, delivery.charge);
             requestEcn(*packet, delivery.ecn);
-            socket.sendTo(packet, peer.toIpv4());
+            socket->sendTo(packet, peer);
         };
         const auto remove = [this] { connection.reset(); };
-        DatagramConnection::Socket raw{peer, IP_HEADER_BYTES, receiveBuffer, transmit, remove};
+        DatagramConnection::Socket raw{peer, protocol::ipHeaderBytes(versionOf(peer)), receiveBuffer, transmit, remove};
         raw.knowsPathMtu = true;
         return connection.emplace(*this, raw);
     }
@@ -160,7 +158,7 @@ class IpCarrier : public SimpleModule, public ITransport, public HostLifecycle, 
             connection.reset();
     }
 
-    Ipv4Socket socket;
+    std::unique_ptr<INetworkSocket> socket;
     SharedPort<IpCarrier> *shared = nullptr;
     std::optional<L3Address> remoteAddress;
     const Protocol *ipProtocol = nullptr;

@@ -15,6 +15,7 @@ simple IpCarrier extends SimpleModule like ICarrier
         @class(IpCarrier);
         string remoteAddress = default(""); // the other end: an address or a module path
         int port = default(5201); // the SPI, from 256 on
+        int ipVersion = default(hostIpVersion()); // 4 or 6
         int receiveBuffer @unit(B) = default(208KiB); // what is kept for a reader that pauses or is busy; a full packet takes 2304B
         displayStringTextFormat = default("SPI {port}");
         @display("i=block/socket");

@@ -7,11 +7,11 @@
 
 namespace tunnelsim {
 
-class SctpAdversary : public Ipv4Hook {
+class SctpAdversary : public IpHook {
   protected:
     void initialize(int stage) override
     {
-        Ipv4Hook::initialize(stage);
+        IpHook::initialize(stage);
         if (stage != INITSTAGE_LOCAL)
             return;
         attack = choose<Attack>(par("attack"),
@@ -20,6 +20,8 @@ class SctpAdversary : public Ipv4Hook {
         every = intInRange(par("every"), 1);
         patience = doubleInRange(par("patience"), 0, 3600);
     }
+
+    const char *objectionToIpv6() const override { return "the adversary knows only IPv4"; }
 
     void handleMessage(cMessage *timer) override { Timer::run(timer); }
 
@@ -118,7 +120,7 @@ class SctpAdversary : public Ipv4Hook {
     std::map<uint32_t, uint32_t> highestTsnByTag;
     int64_t targets = 0;
     Packet *held = nullptr;
-    Timer releaseTimer{*this, "release", [this] { netfilter->reinjectQueuedDatagram(std::exchange(held, nullptr)); }};
+    Timer releaseTimer{*this, "release", [this] { reinject(std::exchange(held, nullptr)); }};
 };
 
 Define_Module(SctpAdversary);

@@ -148,8 +148,8 @@ class SctpCarrier : public Carrier {
             const IInterfaceTable *interfaces = L3AddressResolver().interfaceTableOf(getContainingNode(this));
             for (int index = 0; index < interfaces->getNumInterfaces(); index++) {
                 const NetworkInterface *interface = interfaces->getInterface(index);
-                if (!interface->isLoopback() && !interface->getNetworkAddress().isUnspecified())
-                    addresses.push_back(interface->getNetworkAddress());
+                if (!interface->isLoopback() && !interface->getIpv4Address().isUnspecified())
+                    addresses.push_back(inVersion(interface->getIpv4Address(), ipVersionOf(*this)));
             }
             return addresses;
         }

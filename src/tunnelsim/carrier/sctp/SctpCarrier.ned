@@ -26,6 +26,7 @@ simple SctpCarrier extends SimpleModule like ICarrier
         @class(SctpCarrier);
         string remoteAddress = default(""); // where a client connects to: addresses or module paths of one host, the primary first
         int port = default(5201); // the server's port
+        int ipVersion = default(hostIpVersion()); // 4 or 6
         string localAddresses = default(""); // offered to the peer, beside those that the handshake needs; "*" is all; each of the peer's is a path
         object addressChanges = default([]); // in order, counted from the handshake: [{at: 1s, add: "client%ppp1"}, {at: 2s, primary: ...}, {at: 3s, delete: ...}]
 

@@ -1,6 +1,7 @@
 #include "tunnelsim/carrier/sctp/SctpChunks.h"
 
 #include "tunnelsim/carrier/sctp/SctpUserData.h"
+#include "tunnelsim/common/IpTwins.h"
 
 namespace tunnelsim {
 
@@ -9,10 +10,23 @@ constexpr int IP_AND_DATA_HEADER_BYTES = 20 + 16;
 /// A chunk's or a parameter's header and one number: a TSN, a serial number or a correlation ID.
 constexpr int NUMBERED_HEADER_BYTES = 8;
 constexpr int SKIPPED_STREAM_BYTES = 4;
-constexpr int ADDRESS_PARAMETER_BYTES = 8;
 
 /// RFC 5061, section 4.2.
 enum AsconfRequestType : uint16_t { ADD_ADDRESS = 0xc001, DELETE_ADDRESS = 0xc002, SET_PRIMARY = 0xc004 };
+
+int parameterBytes(const L3Address& address)
+{
+    return versionOf(address) == IpVersion::V6 ? 4 + 16 : 4 + 4;
+}
+
+template <typename Init> std::vector<L3Address> addressesOf(const sctp::SctpChunk& chunk)
+{
+    const auto& init = static_cast<const Init&>(chunk);
+    std::vector<L3Address> addresses(init.getAddressesArraySize());
+    for (size_t index = 0; index < addresses.size(); index++)
+        addresses[index] = init.getAddresses(index);
+    return addresses;
+}
 
 template <typename Chunk> Chunk *makeControlChunk(SctpChunkType type, int64_t valueBytes)
 {
@@ -27,7 +41,7 @@ template <typename Request> sctp::SctpParameter *makeRequest(AsconfRequestType t
     auto *request = new Request();
     request->setParameterType(type);
     request->setAddressParam(address);
-    request->setByteLength(NUMBERED_HEADER_BYTES + ADDRESS_PARAMETER_BYTES);
+    request->setByteLength(NUMBERED_HEADER_BYTES + parameterBytes(address));
     return request;
 }
 
@@ -50,6 +64,14 @@ bool lacksIBit(const sctp::SctpChunk& chunk)
 int64_t fragmentBytesFor(int64_t mtu)
 {
     return (mtu - SCTP_COMMON_HEADER_BYTES - IP_AND_DATA_HEADER_BYTES) / 4 * 4;
+}
+
+std::vector<L3Address> addressesIn(const sctp::SctpChunk& chunk)
+{
+    if (!isInitOrInitAck(typeOf(chunk)))
+        return {};
+    return typeOf(chunk) == SctpChunkType::Init ? addressesOf<sctp::SctpInitChunk>(chunk)
+                                                : addressesOf<sctp::SctpInitAckChunk>(chunk);
 }
 
 void setIBits(Packet& packet)
@@ -92,7 +114,7 @@ protocol::ForwardTsn contentOf(const sctp::SctpForwardTsnChunk& chunk)
 
 sctp::SctpChunk *makeAsconf(uint32_t serialNumber, const L3Address& sender, const AddressChange& change)
 {
-    auto *chunk = makeControlChunk<sctp::SctpAsconfChunk>(SctpChunkType::Asconf, ADDRESS_PARAMETER_BYTES);
+    auto *chunk = makeControlChunk<sctp::SctpAsconfChunk>(SctpChunkType::Asconf, parameterBytes(sender));
     chunk->setSerialNumber(serialNumber);
     chunk->setAddressParam(sender);
     chunk->addAsconfParam(requestFor(change));

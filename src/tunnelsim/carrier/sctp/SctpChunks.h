@@ -41,6 +41,9 @@ inline bool isInitOrInitAck(SctpChunkType type)
 /// The most user data that a DATA chunk can have in an IPv4 packet of this size.
 int64_t fragmentBytesFor(int64_t mtu);
 
+/// Those that an INIT or INIT-ACK lists. Empty for any other chunk.
+std::vector<L3Address> addressesIn(const sctp::SctpChunk& chunk);
+
 /// Lets the function change each chunk in turn. A header gives write access to a chunk only by giving it away.
 template <typename Edit> void editChunks(sctp::SctpHeader& header, Edit edit)
 {

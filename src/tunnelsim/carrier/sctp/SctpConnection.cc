@@ -3,6 +3,7 @@
 #include "tunnelsim/carrier/WindowReport.h"
 #include "tunnelsim/carrier/sctp/SctpChunks.h"
 #include "tunnelsim/common/HostLifecycle.h"
+#include "tunnelsim/common/IpTwins.h"
 
 #include <inet/common/stlutils.h>
 
@@ -56,7 +57,9 @@ void SctpConnection::await(const L3Address& address, int port, ITransport::Accep
 void SctpConnection::startTransfer()
 {
     congestion.start(context.options.cmt, context.options.followsLinux);
-    transfer.emplace(association, context, protection.reservedBytes());
+    // INET counts 20 bytes for IP's header, whatever the version.
+    const int beyondIpv4 = protocol::bytesBeyondIpv4(versionOf(context.lifecycle.peer()));
+    transfer.emplace(association, context, protection.reservedBytes() + beyondIpv4);
     context.options.log(
         [&] { EV_INFO << "The association with " << transfer->currentAddress() << " is established\n"; });
     if (listener == nullptr && (listener = acceptor(*this)) == nullptr) {

@@ -1,5 +1,6 @@
 #include "tunnelsim/carrier/sctp/SctpTrailer_m.h"
 #include "tunnelsim/carrier/sctp/SctpUserData.h"
+#include "tunnelsim/common/IpTwins.h"
 #include "tunnelsim/inspection/PacketBytes.h"
 
 #include <inet/common/checksum/Checksum.h>
@@ -27,7 +28,8 @@ enum ChunkType { AUTH = 0x0f, PAD = 0x84, ENCRYPTED = 0xbf, FORWARD_TSN = 0xc0 }
 enum ParameterType {
     HEARTBEAT_INFO = 1,
     IPV4_ADDRESS = 5,
-    STATE_COOKIE = 7,
+    IPV6_ADDRESS,
+    STATE_COOKIE,
     RANDOM = 0x8002,
     CHUNK_LIST,
     HMAC_ALGORITHMS,
@@ -44,7 +46,11 @@ Bytes tlv(int type, const Bytes& value)
 
 Bytes address(const L3Address& host)
 {
-    return tlv(IPV4_ADDRESS, Writer().number(4, host.toIpv4().getInt()));
+    if (versionOf(host) == IpVersion::V4)
+        return tlv(IPV4_ADDRESS, Writer().number(4, host.toIpv4().getInt()));
+    const Ipv6Address value = host.toIpv6();
+    const uint32_t *words = value.words();
+    return tlv(IPV6_ADDRESS, Writer().number(4, words[0]).number(4, words[1]).number(4, words[2]).number(4, words[3]));
 }
 
 Bytes authValue(int key, int64_t hmacBytes)
@@ -60,8 +66,7 @@ template <typename Init> Bytes initValue(const Init& init, bool offersAuth, int6
     value.number(2, init.getNoInStreams()).number(4, init.getInitTsn());
     std::vector<Bytes> parameters;
     for (size_t index = 0; index < init.getAddressesArraySize(); index++)
-        if (init.getAddresses(index).getType() == L3Address::IPv4)
-            parameters.push_back(address(init.getAddresses(index)));
+        parameters.push_back(address(init.getAddresses(index)));
     if (init.getForwardTsn())
         parameters.push_back(tlv(FORWARD_TSN_SUPPORTED, {}));
     if (offersAuth)

@@ -13,6 +13,7 @@ simple TcpCarrier extends SimpleModule like ICarrier
         @class(TcpCarrier);
         string remoteAddress = default(""); // where a client connects to: an address or a module path
         int port = default(5201); // the server's port
+        int ipVersion = default(hostIpVersion()); // 4 or 6
         string congestionControl = default(""); // the controller of this carrier's connections, accepted ones too; empty is the host's `tcp.congestionControl`
         bool nagle = default(true); // false is TCP_NODELAY
         bool keepAlive = default(false); // SO_KEEPALIVE: probe a silent peer, after the host's `tcp.keepAliveTime`

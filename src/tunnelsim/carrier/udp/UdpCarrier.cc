@@ -1,5 +1,6 @@
 #include "tunnelsim/carrier/udp/UdpCarrier.h"
 
+#include "tunnelsim/common/IcmpMessage.h"
 #include "tunnelsim/common/Turns.h"
 #include "tunnelsim/protocol/PacketMemory.h"
 
@@ -9,7 +10,6 @@
 #include <inet/networklayer/common/FragmentationTag_m.h>
 #include <inet/networklayer/common/IcmpErrorTag_m.h>
 #include <inet/networklayer/common/L3AddressTag_m.h>
-#include <inet/networklayer/ipv4/IcmpHeader_m.h>
 #include <inet/transportlayer/common/L4PortTag_m.h>
 
 namespace tunnelsim {
@@ -19,15 +19,14 @@ Define_Module(UdpCarrier);
 namespace {
 
 constexpr int ANY_PORT = -1;
-using protocol::IP_AND_UDP_BYTES;
 
 void tellIcmpError(const Indication& error, const UdpPeer& peer, IDatagrams::IListener& listener)
 {
-    const auto header = error.getTag<IcmpErrorInd>()->getQuotedPacket()->peekAtFront<IcmpHeader>();
-    if (const auto tooBig = dynamicPtrCast<const IcmpPtb>(header)) {
-        EV_INFO << "A router reports that the path to " << peer.first << " has an MTU of " << tooBig->getMtu()
+    const IcmpMessage message = icmpMessageIn(*error.getTag<IcmpErrorInd>()->getQuotedPacket());
+    if (message.kind == IcmpMessage::Kind::TooBig) {
+        EV_INFO << "A router reports that the path to " << peer.first << " has an MTU of " << message.mtu
                 << " bytes.\n";
-        listener.onTooBig(peer, tooBig->getMtu());
+        listener.onTooBig(peer, message.mtu);
     }
     else {
         EV_INFO << "ICMP reports that UDP port " << peer.second << " of " << peer.first << " cannot be reached.\n";
@@ -43,13 +42,14 @@ void UdpCarrier::initialize(int stage)
     if (stage != INITSTAGE_LOCAL)
         return;
     routes.emplace(*this);
+    version = ipVersionOf(*this);
     sendBuffer = intInRange(par("sendBuffer"), 1);
     receiveBuffer = intInRange(par("receiveBuffer"), 1);
 }
 
 Service UdpCarrier::service() const
 {
-    return DatagramConnection::service(IP_AND_UDP_BYTES);
+    return DatagramConnection::service(protocol::ipAndUdpBytes(ipVersionOf(*this)));
 }
 
 IConnection& UdpCarrier::connectTo(const Destination& destination, IConnection::IListener& listener)
@@ -97,7 +97,8 @@ void UdpCarrier::transmit(Port& port, const UdpPeer& peer, Packet *datagram)
 {
     if (!port.senderCharges) {
         const int mtu = std::max(routes->pathMtuTo(peer.first).value_or(MAX_MTU), MIN_MTU);
-        port.sendBuffer->add(*datagram, protocol::packetMemory(IP_AND_UDP_BYTES + datagram->getByteLength(), mtu));
+        const int64_t packetBytes = protocol::ipAndUdpBytes(versionOf(peer.first)) + datagram->getByteLength();
+        port.sendBuffer->add(*datagram, protocol::packetMemory(packetBytes, mtu));
     }
     port.holder().carrier->sendFrom(port.holder(), peer, datagram);
 }
@@ -192,7 +193,8 @@ DatagramConnection& UdpCarrier::add(Port& port, const UdpPeer& peer)
         transmit(port, peer, datagram);
     };
     const auto hasRoom = [&port] { return port.sendBuffer->isWritable(); };
-    const DatagramConnection::Socket socket{peer.first, IP_AND_UDP_BYTES, receiveBuffer, send, remove, hasRoom};
+    const DatagramConnection::Socket socket{
+        peer.first, protocol::ipAndUdpBytes(versionOf(peer.first)), receiveBuffer, send, remove, hasRoom};
     return *(port.connections[peer] = std::make_unique<DatagramConnection>(*this, socket));
 }
 
@@ -230,6 +232,8 @@ void UdpCarrier::receive(Port& port, const UdpPeer& peer, const Packet& datagram
 {
     const cContextSwitcher context(this);
     if (port.listener != nullptr) {
+        if (versionOf(peer.first) != version)
+            refuse(par("ipVersion"), "must be that of the peer, which sends from " + peer.first.str());
         arrivalEcn = arrivedEcn(datagram);
         port.listener->onDatagram(datagram.peekData(), peer);
         return;

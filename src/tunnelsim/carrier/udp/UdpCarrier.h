@@ -77,6 +77,7 @@ class UdpCarrier : public Carrier, public IDatagrams, public HostLifecycle, priv
     bool watchesRoutes = false;
     Ecn arrivalEcn = Ecn::NotEct;
     std::optional<LocalRoutes> routes;
+    IpVersion version = IpVersion::V4;
     int64_t sendBuffer = 0;
     int64_t receiveBuffer = 0;
     std::map<int, std::unique_ptr<Port>> portsBySocketId;

@@ -17,6 +17,7 @@ simple UdpCarrier extends SimpleModule like ICarrier
         @class(UdpCarrier);
         string remoteAddress = default(""); // where a client sends to: an address or a module path
         int port = default(5201); // the server's port
+        int ipVersion = default(hostIpVersion()); // 4 or 6
         int sendBuffer @unit(B) = default(208KiB); // of each socket; a waiting writer goes on when half of it is free
         bool pollBeforeWrite = default(false); // stop at half of the send buffer, as a program does that asks select() before each write
         int receiveBuffer @unit(B) = default(208KiB); // what is kept for a reader that pauses or is busy, for each connection

@@ -9,8 +9,8 @@ class UdpView : public WireViewOf<UdpHeader> {
   public:
     using WireViewOf::WireViewOf;
 
-    // The checksum stays 0, which means none.
     wire::Bytes bytes() const override { return withZeroChecksum(chunk); }
+    std::optional<size_t> checksumOffset() const override { return 6; }
 };
 
 const RegisterWireView<UdpView> UDP_VIEW;

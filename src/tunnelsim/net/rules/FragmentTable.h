@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tunnelsim/protocol/IpVersion.h"
 #include "tunnelsim/protocol/Time.h"
 
 #include <cstdint>
@@ -25,7 +26,10 @@ template <typename Buffer> class FragmentTable {
         }
     };
 
-    FragmentTable(Duration timeout, int64_t memoryLimit) : timeout(timeout), memoryLimit(memoryLimit) {}
+    FragmentTable(Duration timeout, int64_t memoryLimit, IpVersion version = IpVersion::V4)
+        : timeout(timeout), memoryLimit(memoryLimit), version(version)
+    {
+    }
 
     /// The buffer for a fragment that takes so much memory. Null if unfinished packets hold all that there is.
     Buffer *admit(Time now, const Key& key, int64_t memory)
@@ -34,11 +38,11 @@ template <typename Buffer> class FragmentTable {
             erase(Key(byAge.front().key));
         if (heldMemory > memoryLimit)
             return nullptr;
-        // After so many others from its source, the number has probably been used again (RFC 4963).
+        // After so many others from its source, IPv4's short number has probably been used again (RFC 4963).
         constexpr int64_t LONGEST_DISTANCE = 64;
         const int64_t position = ++fragmentsFrom[key.source];
-        if (const auto found = byKey.find(key);
-            found != byKey.end() && position - found->second->lastPosition > LONGEST_DISTANCE)
+        if (const auto found = byKey.find(key); version == IpVersion::V4 && found != byKey.end() &&
+                                                position - found->second->lastPosition > LONGEST_DISTANCE)
             erase(key);
         const auto [place, isNew] = byKey.try_emplace(key);
         if (isNew)
@@ -73,6 +77,7 @@ template <typename Buffer> class FragmentTable {
 
     Duration timeout;
     int64_t memoryLimit;
+    IpVersion version;
     int64_t heldMemory = 0;
     std::list<Entry> byAge;
     std::map<Key, typename std::list<Entry>::iterator> byKey;

@@ -23,7 +23,7 @@ void Dtls::initialize(int stage)
     if (stage == INITSTAGE_LOCAL) {
         if (dynamic_cast<IDatagrams *>(moduleBelow(this)) != nullptr)
             below = &transportBelow<IDatagrams>(this);
-        settings = std::make_unique<DtlsParameters>(*this, below == nullptr);
+        settings = std::make_unique<DtlsParameters>(*this, below == nullptr, ipVersionOf(*moduleBelow(this)));
         process = Work::ofProcess(*this);
         process.require(protocol::allOperations(settings->tls.settings), par("suite"));
     }

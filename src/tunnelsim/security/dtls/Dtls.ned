@@ -15,7 +15,12 @@ import tunnelsim.security.tls.TlsBase;
 //
 // The hellos of version 1.3 have only the extensions that they need, and a record holds as many messages as fit. A
 // protected record ends its datagram, and so has no length. An end sends ten records at a time. Its peer acknowledges
-// every tenth and a gap at once, and a flight that stays incomplete after a quarter of `initialTimeout`.
+// every tenth and a gap at once, and a flight that stays incomplete after a quarter of `initialTimeout`. A client that misses
+// the ServerHello says so with an empty ACK.
+//
+// wolfSSL makes other choices that the RFC allows. Its records always have their length, and so 2 bytes more, and each
+// message has a datagram of its own. It waits that quarter for a gap too. Its client sends no data until its Finished is
+// acknowledged, which takes a round trip more, and it has no return routability check.
 //
 // With `actsAsSocat` it has socat's habits over UDP. It asks for no cookie. In version 1.2, the only one that socat has, it
 // cuts its handshake into datagrams of 256 bytes, and a router's "fragmentation needed" ends the session unless
@@ -28,7 +33,7 @@ import tunnelsim.security.tls.TlsBase;
 //
 // <b>Deviations.</b> Those of ~Tls, except that it renegotiates or updates its keys, over UDP while data goes on. A cookie
 // never expires, and the first fragment of a hello is enough to get one. Without cookies, a server does not limit
-// what it sends to an unproven address. No ACK is empty. A connection ID never changes.
+// what it sends to an unproven address. A connection ID never changes.
 // While a new address is checked, data still goes to the old one, and the check's timer of 1 s doubles up to 8 s.
 //
 // A search for the MTU begins with an unpadded request, so that an outage is not taken for a small MTU.

@@ -18,14 +18,14 @@ constexpr int64_t UDP_HEADER_BYTES = 8;
 constexpr size_t MAX_KEPT = 10000;
 } // namespace
 
-class DtlsAdversary : public Ipv4Hook {
+class DtlsAdversary : public IpHook {
   public:
     ~DtlsAdversary() override { cancelAndDelete(timer); }
 
   protected:
     void initialize(int stage) override
     {
-        Ipv4Hook::initialize(stage);
+        IpHook::initialize(stage);
         if (stage != INITSTAGE_APPLICATION_LAYER)
             return;
         attack = choose<Attack>(par("attack"), {{"none", Attack::None},
@@ -42,6 +42,8 @@ class DtlsAdversary : public Ipv4Hook {
         if (attack != Attack::None && rate > 0)
             scheduleAtStartTime(this, milestone, timer = new cMessage("attack"));
     }
+
+    const char *objectionToIpv6() const override { return "the adversary knows only IPv4"; }
 
     /// It listens on the wire, and so after a NAT.
     int hookOrder() const override { return 100; }

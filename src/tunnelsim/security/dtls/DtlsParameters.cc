@@ -81,7 +81,7 @@ void refuseForeignParameters(const cComponent& module, bool overSctp)
 }
 } // namespace
 
-DtlsParameters::DtlsParameters(const cComponent& module, bool overSctp)
+DtlsParameters::DtlsParameters(const cComponent& module, bool overSctp, protocol::IpVersion ipVersion)
     : tls(readTlsParameters(module)), mtu(MAX_MTU),
       renegotiationInterval(positiveTimeParameter(module.par("renegotiationInterval"))),
       renegotiationPeriod(timeParameter(module.par("renegotiationPeriod"))),
@@ -104,6 +104,7 @@ DtlsParameters::DtlsParameters(const cComponent& module, bool overSctp)
                 return protocol::withoutMac(*tls.settings.suite);
             });
     endpoint.tls = tls.settings;
+    endpoint.ipVersion = ipVersion;
     const double initialTimeout = doubleInRange(module.par("initialTimeout"), 1e-3, 3600);
     endpoint.timer = {toDuration(initialTimeout),
                       toDuration(doubleInRange(module.par("maxTimeout"), initialTimeout, 3600)),
@@ -122,7 +123,7 @@ DtlsParameters::DtlsParameters(const cComponent& module, bool overSctp)
     if (module.par("actsAsSocat").boolValue() && !overSctp && !tls.settings.suite->isTls13()) {
         // socat gives OpenSSL no way to ask for the MTU, and exits on any error of its connected socket.
         constexpr int OPENSSL_LEAST_DATAGRAM = 256;
-        endpoint.flightMtu = dtls::IP_AND_UDP_BYTES + OPENSSL_LEAST_DATAGRAM;
+        endpoint.flightMtu = endpoint.headerBytes() + OPENSSL_LEAST_DATAGRAM;
         endsOnTooBig = !endpoint.heartbeat.discoversPathMtu && !endpoint.mobility;
     }
     endpoint.replayWindow = static_cast<int>(intInRange(module.par("replayWindow"), 32, 1024));

@@ -7,7 +7,7 @@ namespace tunnelsim {
 
 /// Those of Dtls.ned.
 struct DtlsParameters {
-    DtlsParameters(const cComponent& module, bool overSctp);
+    DtlsParameters(const cComponent& module, bool overSctp, protocol::IpVersion ipVersion);
 
     TlsParameters tls;
     protocol::dtls::Settings endpoint;

@@ -8,7 +8,7 @@ const simsignal_t RECEIVED_SIGNAL = cComponent::registerSignal("received");
 const simsignal_t PAYLOAD_RECEIVED_SIGNAL = cComponent::registerSignal("payloadReceived");
 } // namespace
 
-class DtlsVictim : public Ipv4Hook {
+class DtlsVictim : public IpHook {
   protected:
     Result datagramLocalInHook(Packet *packet) override
     {

@@ -27,11 +27,11 @@ bool isIpsec(const Ipv4Header& header)
 }
 } // namespace
 
-class Ipsec : public Ipv4Hook {
+class Ipsec : public IpHook {
   protected:
     void initialize(int stage) override
     {
-        Ipv4Hook::initialize(stage);
+        IpHook::initialize(stage);
         if (stage != INITSTAGE_TRANSPORT_LAYER)
             return;
         kernel = Work::ofKernel(*this);
@@ -57,6 +57,11 @@ class Ipsec : public Ipv4Hook {
         cModule *ip = getModuleByPath(par("ipv4Module"));
         icmp = check_and_cast<Icmp *>(ip->getModuleByPath(ip->par("icmpModule")));
         routes = L3AddressResolver().getIpv4RoutingTableOf(getParentModule());
+    }
+
+    const char *objectionToIpv6() const override
+    {
+        return "usesIpsec protects only IPv4. Use the layer esp or ah instead";
     }
 
     // After the other hooks, which IP would not ask about a packet that has waited.
@@ -88,7 +93,7 @@ class Ipsec : public Ipv4Hook {
         queued++;
         kernel.then([this, packet] {
             queued--;
-            netfilter->reinjectQueuedDatagram(packet);
+            reinject(packet);
         });
         return QUEUE;
     }

@@ -1,3 +1,4 @@
+#include "tunnelsim/common/IpTwins.h"
 #include "tunnelsim/common/Status.h"
 #include "tunnelsim/contract/ITransport.h"
 #include "tunnelsim/security/ipsec/IpsecSettings.h"
@@ -9,7 +10,6 @@ namespace tunnelsim {
 
 namespace {
 const simsignal_t DATA_BYTES_SIGNAL = cComponent::registerSignal("dataBytesSent");
-constexpr int OUTER_HEADER = ipsec::Association::IP_HEADER_BYTES;
 } // namespace
 
 /// Its carrier has one connection, and IPsec no state to set up, so the module itself is the connection.
@@ -59,6 +59,7 @@ class IpsecTunnel : public SimpleModule, public ITransport, private IConnection,
         work = Work::ofProcess(*this);
         association =
             readAssociation(*this, work, isAh ? ipsec::Protocol::Ah : ipsec::Protocol::Esp, ipsec::Mode::Tunnel);
+        association.version = ipVersionOf(*moduleBelow(this));
         operations = association.crypto.operations();
         copiesDontFragment = par("copyDontFragment");
         spi = static_cast<uint32_t>(moduleBelow(this)->par("port").intValue());
@@ -69,7 +70,7 @@ class IpsecTunnel : public SimpleModule, public ITransport, private IConnection,
   private:
     int thatFits(int64_t carrierBytes) const
     {
-        return association.innerMtu(static_cast<int>(carrierBytes) + OUTER_HEADER);
+        return association.innerMtu(static_cast<int>(carrierBytes) + protocol::ipHeaderBytes(association.version));
     }
 
     bool isWritable() const override { return below->isWritable(); }
@@ -81,7 +82,8 @@ class IpsecTunnel : public SimpleModule, public ITransport, private IConnection,
 
     void send(const ChunkPtr& data, const Delivery& delivery) override
     {
-        const int bytes = association.protectedBytes(static_cast<int>(lengthOf(data))) - OUTER_HEADER;
+        const int bytes =
+            association.protectedBytes(static_cast<int>(lengthOf(data))) - protocol::ipHeaderBytes(association.version);
         emit(DATA_BYTES_SIGNAL, bytes);
         work.compute(operations, lengthOf(data));
         Delivery outer = delivery;

@@ -20,14 +20,15 @@ class IpsecView : public WireViewOf<IpsecPayload> {
         const wire::Bytes original = bytesOf(chunk.getOriginal());
         constexpr size_t IP_PROTOCOL_AT = 9;
         const bool isTunnel = association.mode == protocol::ipsec::Mode::Tunnel;
-        const int headerBytes = 12 + association.checkBytes();
+        const int tunnelled = original.at(0) >> 4 == 6 ? IP_PROT_IPv6 : IP_PROT_IP;
+        const int headerBytes = association.ahBytes();
         const int64_t shownBytes = chunk.getChunkLength().get<B>() - headerBytes;
         return wire::Writer()
-            .number(1, isTunnel ? int{IP_PROT_IP} : original.at(IP_PROTOCOL_AT))
+            .number(1, isTunnel ? tunnelled : original.at(IP_PROTOCOL_AT))
             .number(1, headerBytes / 4 - 2)
             .number(2, 0)
             .add(numbers)
-            .fill(association.checkBytes())
+            .fill(headerBytes - 12)
             .add(wire::part(original, static_cast<int64_t>(original.size()) - shownBytes, shownBytes));
     }
 

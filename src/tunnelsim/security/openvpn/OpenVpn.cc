@@ -1,4 +1,5 @@
 #include "tunnelsim/common/Clock.h"
+#include "tunnelsim/common/IpTwins.h"
 #include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/security/openvpn/OpenVpnConnection.h"
 #include "tunnelsim/security/tls/shared/TlsParameters.h"
@@ -37,6 +38,7 @@ void OpenVpn::initialize(int stage)
         refuse(par("resumption"), "must be \"off\": OpenVPN resumes no session");
     protocol::openvpn::Settings& settings = shared.settings;
     settings.tls = tls.settings;
+    settings.ipVersion = ipVersionOf(*moduleBelow(this));
     settings.crypto = {&parseParameter(par("cipher"), protocol::findPacketCipher),
                        &parseParameter(par("mac"), protocol::findPacketMac)};
     if (opp_stringendswith(settings.crypto.cipher->name, "-ctr"))
@@ -66,7 +68,8 @@ Service OpenVpn::service() const
     if (mssfix != 0)
         service.mssLimit = [this, overStream = below.maxMessageBytes == 0](int deviceMtu) {
             const auto chosen = mssfix != BY_DEVICE ? std::optional(static_cast<int>(mssfix)) : std::nullopt;
-            return protocol::openvpn::fixedMss(shared.settings.crypto, overStream, deviceMtu, chosen);
+            return protocol::openvpn::fixedMss(shared.settings.crypto, overStream, deviceMtu, chosen,
+                                               shared.settings.ipVersion);
         };
     service.wantsBarePackets = true;
     return service;

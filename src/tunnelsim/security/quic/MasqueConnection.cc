@@ -33,8 +33,7 @@ int64_t MasqueConnection::packetBytes() const
 void MasqueConnection::send(const ChunkPtr& data, const Delivery& /*delivery*/)
 {
     const auto bytes = static_cast<int>(lengthOf(data));
-    if (const int64_t most = packetBytes() + quic::MtuSearch::LONGEST + protocol::IP_AND_UDP_BYTES - endpoint.pathMtu();
-        bytes > most)
+    if (const int64_t most = packetBytes() + endpoint.possibleGrowth(); bytes > most)
         throw cRuntimeError(
             &module,
             "A packet of %d bytes never fits a QUIC datagram, which holds at most %d. Set followsPathMtu, "

@@ -44,6 +44,7 @@ void Quic::readSettings()
         refuse(par("suite"), "must be a suite of TLS 1.3 with a full tag, such as TLS_AES_128_GCM_SHA256");
     settings.tls = tls.settings;
     settings.tls.dialect = protocol::Dialect::Lean;
+    settings.headerBytes = protocol::ipAndUdpBytes(ipVersionOf(*moduleBelow(this)));
     isTunnel = par("isTunnel");
     intInRange(par("streams"), 1, 65535);
     if (!par("congestionControl").stdstringValue().empty())
@@ -69,7 +70,7 @@ Service Quic::service() const
     }
     service.reliable = service.ordered = false;
     service.maxMessageBytes = MAX_MTU; // What fits is known only later.
-    service.followsPathMtu = service.wantsBarePackets = true;
+    service.followsPathMtu = service.dropsLongMessages = service.wantsBarePackets = true;
     return service;
 }
 
@@ -110,16 +111,15 @@ QuicConnection& Quic::add(protocol::Role role, const UdpPeer& peer, uint64_t ide
 
 int Quic::limitOf(const std::optional<LocalRoute>& route) const
 {
-    constexpr int ETHERNET_MTU = 1500;
-    constexpr int LEAST_MTU = protocol::IP_AND_UDP_BYTES + quic::LEAST_DATAGRAM;
-    const int mtu = route ? route->mtu : ETHERNET_MTU;
-    if (mtu < LEAST_MTU)
+    const int mtu = mtuOf(route);
+    const int leastMtu = settings.headerBytes + quic::LEAST_DATAGRAM;
+    if (mtu < leastMtu)
         throw cRuntimeError(
             this,
             "QUIC needs an MTU of at least %d bytes, and the interface or tunnel below has %d. Use fewer "
             "layers around it, or a larger MTU",
-            LEAST_MTU, mtu);
-    return mtu - protocol::IP_AND_UDP_BYTES;
+            leastMtu, mtu);
+    return mtu - settings.headerBytes;
 }
 
 void Quic::transmit(quic::Datagram datagram)

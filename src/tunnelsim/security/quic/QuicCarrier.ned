@@ -12,6 +12,7 @@ module QuicCarrier like ICarrier
     parameters:
         string remoteAddress = default(""); // where a client connects to: an address or a module path
         int port = default(5201); // the server's port
+        int ipVersion = default(hostIpVersion()); // 4 or 6
         int streams = default(16);
         string scheduler = default("round_robin"); // any of ~SctpCarrier's. It chooses anew for each frame
         string congestionControl = default(""); // "reno", "cubic", "bbr" or one of your own; empty is quic-go's Reno
@@ -35,6 +36,7 @@ module QuicCarrier like ICarrier
         udp: UdpCarrier {
             remoteAddress = parent.remoteAddress;
             port = parent.port;
+            ipVersion = parent.ipVersion;
             @display("p=90,190;t=,r");
         }
     connections:

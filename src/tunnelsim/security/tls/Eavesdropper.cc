@@ -15,11 +15,11 @@ const simsignal_t EXPOSED_SIGNAL = cComponent::registerSignal("exposed");
 const simsignal_t DIVERSITY_SIGNAL = cComponent::registerSignal("diversity");
 } // namespace
 
-class Eavesdropper : public Ipv4Hook {
+class Eavesdropper : public IpHook {
   protected:
     void initialize(int stage) override
     {
-        Ipv4Hook::initialize(stage);
+        IpHook::initialize(stage);
         if (stage != INITSTAGE_APPLICATION_LAYER)
             return;
         const std::vector<std::string_view> names = protocol::allMechanisms();

@@ -52,7 +52,7 @@ void WireGuard::initialize(int stage)
 
 Service WireGuard::service() const
 {
-    constexpr int LONGEST_PAYLOAD = MAX_MTU - protocol::IP_AND_UDP_BYTES - wireguard::DATA_OVERHEAD;
+    constexpr int LONGEST_PAYLOAD = MAX_MTU - protocol::ipAndUdpBytes(IpVersion::V4) - wireguard::DATA_OVERHEAD;
     Service service;
     service.reliable = service.ordered = false;
     service.maxMessageBytes = service.maxWriteBytes = int64_t{LONGEST_PAYLOAD / 16} * 16;
@@ -92,10 +92,7 @@ void WireGuard::openSocket(bool isServer)
 int WireGuard::mtuFor(const UdpPeer& peer) const
 {
     // It leaves room for IPv6's header, whichever version the path has.
-    constexpr int ALLOWANCE = 40 + 8 + wireguard::DATA_OVERHEAD;
-    constexpr int ETHERNET_MTU = 1500;
-    const std::optional<LocalRoute> route = carrier->routeTo(peer);
-    return (route ? route->mtu : ETHERNET_MTU) - ALLOWANCE;
+    return mtuOf(carrier->routeTo(peer)) - protocol::ipAndUdpBytes(IpVersion::V6) - wireguard::DATA_OVERHEAD;
 }
 
 // Making a key counts as one agreement. That between the two static keys is computed beforehand.

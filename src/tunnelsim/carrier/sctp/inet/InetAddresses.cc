@@ -1,6 +1,7 @@
 #include "tunnelsim/carrier/sctp/inet/InetAddresses.h"
 
 #include "tunnelsim/carrier/sctp/inet/TunnelSctpAssociation.h"
+#include "tunnelsim/common/IpTwins.h"
 #include "tunnelsim/common/PrefixMap.h"
 
 #include <inet/common/ModuleAccess.h>
@@ -10,7 +11,7 @@ namespace tunnelsim {
 
 const NetworkInterface *InetAddresses::interfaceTowards(const L3Address& remote) const
 {
-    return association.rt->getOutputInterfaceForDestination(remote);
+    return findRoutingTable(*getContainingNode(&carrier), versionOf(remote))->getOutputInterfaceForDestination(remote);
 }
 
 L3Address InetAddresses::sourceTowards(const L3Address& remote) const
@@ -19,8 +20,8 @@ L3Address InetAddresses::sourceTowards(const L3Address& remote) const
     if (way == nullptr)
         throw cRuntimeError(&carrier, "This host has no route to %s", remote.str().c_str());
     const auto *ip = dynamic_cast<const IFurtherAddresses *>(getContainingNode(&carrier)->findModuleByPath(".ipv4.ip"));
-    const std::optional<Ipv4Address> further = ip != nullptr ? ip->furtherSourceTowards(remote.toIpv4()) : std::nullopt;
-    return further ? *further : way->getNetworkAddress();
+    const std::optional<Ipv4Address> further = ip != nullptr ? ip->furtherSourceTowards(ipv4Of(remote)) : std::nullopt;
+    return inVersion(further.value_or(way->getIpv4Address()), versionOf(remote));
 }
 
 const std::vector<L3Address>& InetAddresses::local() const

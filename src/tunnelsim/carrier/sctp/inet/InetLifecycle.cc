@@ -1,7 +1,10 @@
 #include "tunnelsim/carrier/sctp/inet/InetLifecycle.h"
 
+#include "tunnelsim/carrier/sctp/SctpChunks.h"
 #include "tunnelsim/carrier/sctp/inet/TunnelSctpAssociation.h"
+#include "tunnelsim/common/IpTwins.h"
 
+#include <inet/common/ModuleAccess.h>
 #include <inet/common/packet/Message.h>
 
 namespace tunnelsim {
@@ -58,6 +61,8 @@ void InetLifecycle::await(const std::vector<L3Address>& localAddresses, int port
 void InetLifecycle::open(SctpCommandCode command, const std::vector<L3Address>& localAddresses, int localPort,
                          const Destination& destination, int streams)
 {
+    if (versionOf(localAddresses.front()) == IpVersion::V6) // INET has one routing table for all associations
+        association.rt = findRoutingTable(*getContainingNode(&association), IpVersion::V6);
     Request request("open", command);
     SctpOpenReq settings;
     settings.setLocalAddresses(localAddresses);
@@ -95,7 +100,18 @@ void InetLifecycle::acceptReflectedTag(sctp::SctpHeader& packet) const
 
 bool InetLifecycle::process(sctp::SctpHeader& packet, const L3Address& source, const L3Address& destination)
 {
-    return association.processSctpMessage(&packet, source, destination);
+    const std::vector<L3Address> offered = addressesIn(*packet.peekLastChunk());
+    const bool wasOpening =
+        association.getFsmState() == sctp::SCTP_S_CLOSED || association.getFsmState() == sctp::SCTP_S_COOKIE_WAIT;
+    const bool isKept = association.processSctpMessage(&packet, source, destination);
+    // INET skips the IPv6 addresses of an INIT or INIT-ACK.
+    for (const L3Address& remote : offered)
+        if (wasOpening && isKept && !hasEnded() && versionOf(remote) == IpVersion::V6) {
+            association.addPath(remote);
+            for (const L3Address& local : association.state->localAddresses)
+                association.sctpMain->addRemoteAddress(&association, local, remote);
+        }
+    return isKept;
 }
 
 // Timers. INET would send every repeat to the same address.

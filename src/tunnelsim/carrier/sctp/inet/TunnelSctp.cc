@@ -2,14 +2,13 @@
 #include "tunnelsim/carrier/sctp/inet/TunnelSctpAssociation.h"
 #include "tunnelsim/common/Clock.h"
 #include "tunnelsim/common/HostLifecycle.h"
-#include "tunnelsim/common/IpPackets.h"
+#include "tunnelsim/common/IcmpMessage.h"
 #include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/common/Shortcut.h"
 
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/socket/SocketTag_m.h>
 #include <inet/networklayer/common/L3AddressTag_m.h>
-#include <inet/networklayer/ipv4/IcmpHeader_m.h>
 
 #include <set>
 
@@ -125,8 +124,7 @@ void TunnelSctp::handleMessage(cMessage *message)
             return;
         }
     }
-    if (packet != nullptr && packet->arrivedOn("ipIn") &&
-        packet->getTag<PacketProtocolTag>()->getProtocol() == &Protocol::icmpv4) {
+    if (packet != nullptr && packet->arrivedOn("ipIn") && isIcmp(*packet)) {
         takeIcmpError(*packet);
         delete packet;
         return;
@@ -145,20 +143,15 @@ void TunnelSctp::onHostDown()
 // INET's SCTP ignores ICMP.
 void TunnelSctp::takeIcmpError(const Packet& error)
 {
-    const auto tooBig = dynamicPtrCast<const IcmpPtb>(error.peekAtFront<IcmpHeader>());
-    if (tooBig == nullptr)
-        return;
-    const auto ip = error.peekDataAt<Ipv4Header>(tooBig->getChunkLength());
-    const b offset = tooBig->getChunkLength() + ip->getChunkLength();
-    const auto *ports = transportHeaderOf(error.peekDataAt(offset, error.getDataLength() - offset));
-    if (ports == nullptr)
+    const std::optional<TooBigReport> report = tooBigReportIn(error);
+    if (!report)
         return;
     // The source is whichever address IP chose, so the association is known by its ports and its peer.
     for (const auto& [key, candidate] : sctpAppAssocMap)
         if (auto *association = dynamic_cast<TunnelSctpAssociation *>(candidate);
-            association && association->localPort == ports->getSourcePort() &&
-            association->remotePort == ports->getDestinationPort() && association->getPath(ip->getDestAddress())) {
-            association->receiveTooBig(ip->getDestAddress(), tooBig->getMtu());
+            association && association->localPort == report->sourcePort &&
+            association->remotePort == report->destinationPort && association->getPath(report->quoted.destination)) {
+            association->receiveTooBig(report->quoted.destination, report->mtu);
             return;
         }
 }

@@ -1,7 +1,8 @@
 #include "tunnelsim/contract/MssClamp.h"
 
+#include "tunnelsim/common/IpHeader.h"
+
 #include <inet/common/packet/Packet.h>
-#include <inet/networklayer/ipv4/Ipv4Header_m.h>
 #include <inet/transportlayer/tcp_common/TcpChecksumInsertionHook.h>
 #include <inet/transportlayer/tcp_common/TcpHeader.h>
 
@@ -13,22 +14,23 @@ ChunkPtr withMssAtMost(const ChunkPtr& ipPacket, int mss)
     constexpr int LONGEST_HEADERS = 60 + 60;
     if (lengthOf(ipPacket) > LONGEST_HEADERS)
         return ipPacket;
-    const auto ip = ipPacket->peek<Ipv4Header>(Chunk::ForwardIterator(b(0)));
-    if (ip->getProtocolId() != IP_PROT_TCP || ip->isFragment())
+    const IpHeader ip = headerOf(ipPacket);
+    if (ip.protocol != IP_PROT_TCP || ip.isFragment)
         return ipPacket;
-    const auto header = ipPacket->peek<tcp::TcpHeader>(Chunk::ForwardIterator(ip->getChunkLength()));
+    const auto header = ipPacket->peek<tcp::TcpHeader>(Chunk::ForwardIterator(B(ip.bytes)));
     if (!header->getSynBit())
         return ipPacket;
 
+    mss -= protocol::bytesBeyondIpv4(ip.version);
     const auto changed = staticPtrCast<tcp::TcpHeader>(header->dupShared());
     for (size_t index = 0; index < changed->getHeaderOptionArraySize(); index++)
         if (auto *option = dynamic_cast<tcp::TcpOptionMaxSegmentSize *>(changed->getHeaderOptionForUpdate(index)))
             option->setMaxSegmentSize(static_cast<uint16_t>(std::min<int>(option->getMaxSegmentSize(), mss)));
     Packet noData;
-    tcp::TcpChecksumInsertionHook::insertChecksum(&Protocol::ipv4, ip->getSrcAddress(), ip->getDestAddress(), changed,
+    tcp::TcpChecksumInsertionHook::insertChecksum(&inetProtocol(ip.version), ip.source, ip.destination, changed,
                                                   &noData);
     Packet packet("SYN", ipPacket);
-    packet.replaceDataAt(changed, ip->getChunkLength(), header->getChunkLength());
+    packet.replaceDataAt(changed, B(ip.bytes), header->getChunkLength());
     return packet.peekData();
 }
 

@@ -47,13 +47,13 @@ void TcpLifecycle::prepareSyn()
 {
     synsSent++;
     synSentAt = simTime();
-    // What any IPv6 path carries, for a destination that the IPv4 routes do not know.
+    // What any IPv6 path carries, for a destination that the routes do not know yet.
     constexpr int SAFE_MSS = 1220;
     NetworkInterface *interface = host().interfaceTowards(remoteAddr);
-    if (interface != nullptr && interface->getMtu() < protocol::MIN_MSS + IP_AND_TCP_HEADERS)
+    if (interface != nullptr && interface->getMtu() < protocol::MIN_MSS + headerBytes())
         throw cRuntimeError("The mtu of %s is %dB: TCP needs at least %dB", interface->getInterfaceFullPath().c_str(),
-                            interface->getMtu(), protocol::MIN_MSS + IP_AND_TCP_HEADERS);
-    const int fits = interface != nullptr ? interface->getMtu() - IP_AND_TCP_HEADERS : SAFE_MSS;
+                            interface->getMtu(), protocol::MIN_MSS + headerBytes());
+    const int fits = interface != nullptr ? interface->getMtu() - headerBytes() : SAFE_MSS;
     state->snd_mss = std::min<uint32_t>(state->snd_mss, fits);
     interfaceHasQueue = interface != nullptr && keepsCharges(*interface);
     interfaceTakesBursts = interface == nullptr || takesBursts(*interface);

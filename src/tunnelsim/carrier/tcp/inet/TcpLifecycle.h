@@ -3,6 +3,7 @@
 #include "tunnelsim/carrier/tcp/inet/TunnelTcp.h"
 #include "tunnelsim/carrier/tcp/rules/RetryLimit.h"
 #include "tunnelsim/carrier/tcp/rules/TcpSender.h"
+#include "tunnelsim/common/IpTwins.h"
 
 #include <inet/transportlayer/tcp/TcpConnection.h>
 
@@ -12,8 +13,6 @@ namespace tunnelsim {
 /// profile's timer, and a listener forks connections of the right type. TunnelTcpConnection adds the data transfer.
 class TcpLifecycle : public tcp::TcpConnection {
   public:
-    static constexpr int IP_AND_TCP_HEADERS = 40;
-
     using TcpConnection::initConnection;
     bool processTimer(cMessage *message) override;
 
@@ -28,6 +27,7 @@ class TcpLifecycle : public tcp::TcpConnection {
     bool performStateTransition(const tcp::TcpEventCode& event) override;
 
     TunnelTcp& host() const { return *static_cast<TunnelTcp *>(tcpMain); }
+    int headerBytes() const { return protocol::ipAndTcpBytes(versionOf(remoteAddr)); }
     bool isOpening() const;
     void noteHandshakeTimestamp(const tcp::TcpHeader& header);
     std::unique_ptr<protocol::TcpSender> makeSender() const;

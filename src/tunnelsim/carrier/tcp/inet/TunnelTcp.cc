@@ -2,14 +2,15 @@
 
 #include "tunnelsim/carrier/tcp/TcpProfile.h"
 #include "tunnelsim/carrier/tcp/inet/TunnelTcpConnection.h"
+#include "tunnelsim/common/IcmpMessage.h"
 #include "tunnelsim/common/Parameters.h"
 
+#include <inet/common/ModuleAccess.h>
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/socket/SocketTag_m.h>
 #include <inet/networklayer/common/EcnTag_m.h>
 #include <inet/networklayer/contract/IRoutingTable.h>
 #include <inet/networklayer/ipv4/IcmpHeader.h>
-#include <inet/networklayer/ipv4/Ipv4Header_m.h>
 
 namespace tunnelsim {
 
@@ -79,10 +80,8 @@ protocol::ControllerFactory TunnelTcp::takeController(int socketId)
 
 NetworkInterface *TunnelTcp::interfaceTowards(const L3Address& destination)
 {
-    auto *table = dynamic_cast<IRoutingTable *>(findModuleByPath("^.ipv4.routingTable"));
-    if (table == nullptr || destination.getType() != L3Address::IPv4)
-        return nullptr;
-    return table->getOutputInterfaceForDestination(destination);
+    const IRoutingTable *table = findRoutingTable(*getContainingNode(this), versionOf(destination));
+    return table != nullptr ? table->getOutputInterfaceForDestination(destination) : nullptr;
 }
 
 tcp::TcpSendQueue *TunnelTcp::createSendQueue()
@@ -120,25 +119,23 @@ void TunnelTcp::handleUpperCommand(cMessage *message)
 
 void TunnelTcp::handleLowerPacket(Packet *packet)
 {
-    if (packet->getTag<PacketProtocolTag>()->getProtocol() == &Protocol::icmpv4) {
-        handleIcmp(packet);
+    if (isIcmp(*packet)) {
+        handleIcmp(*packet);
         delete packet;
     }
     else
         Tcp::handleLowerPacket(packet);
 }
 
-void TunnelTcp::handleIcmp(Packet *packet)
+void TunnelTcp::handleIcmp(const Packet& packet)
 {
-    const auto tooBig = dynamicPtrCast<const IcmpPtb>(packet->popAtFront<IcmpHeader>());
-    if (tooBig == nullptr)
+    const std::optional<TooBigReport> report = tooBigReportIn(packet);
+    if (!report)
         return;
-    const auto ip = packet->popAtFront<Ipv4Header>();
-    const auto quoted = packet->peekAtFront<tcp::TcpHeader>(B(8), Chunk::PF_ALLOW_INCOMPLETE);
-    const auto it =
-        tcpConnMap.find({ip->getSrcAddress(), ip->getDestAddress(), quoted->getSrcPort(), quoted->getDestPort()});
+    const auto it = tcpConnMap.find(
+        {report->quoted.source, report->quoted.destination, report->sourcePort, report->destinationPort});
     if (it != tcpConnMap.end())
-        static_cast<TunnelTcpConnection *>(it->second)->onPathMtu(tooBig->getMtu());
+        static_cast<TunnelTcpConnection *>(it->second)->onPathMtu(report->mtu);
 }
 
 } // namespace tunnelsim

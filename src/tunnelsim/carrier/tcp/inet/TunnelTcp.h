@@ -25,7 +25,7 @@ class TunnelTcp : public QuietWhenDown<WithShortcuts<tcp::Tcp>>, public IHostTcp
     void chooseController(int socketId, const protocol::ControllerFactory& controller) override;
     /// For a socket that opens now: the controller that was chosen for it, or else the host's.
     protocol::ControllerFactory takeController(int socketId);
-    /// Null if the host has no IPv4 route there.
+    /// Null if the host has no route there.
     NetworkInterface *interfaceTowards(const L3Address& destination);
 
     tcp::TcpSendQueue *createSendQueue() override;
@@ -40,7 +40,7 @@ class TunnelTcp : public QuietWhenDown<WithShortcuts<tcp::Tcp>>, public IHostTcp
   private:
     TunnelTcpConnection *findConnection(int socketId);
     void refuseUnusedParameters();
-    void handleIcmp(Packet *packet);
+    void handleIcmp(const Packet& packet);
 
     protocol::TcpSettings profile;
     protocol::ControllerFactory hostController;

@@ -9,6 +9,7 @@
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/networklayer/common/FragmentationTag_m.h>
 #include <inet/networklayer/common/L3AddressTag_m.h>
+#include <inet/networklayer/contract/IL3AddressType.h>
 
 namespace tunnelsim {
 
@@ -216,7 +217,7 @@ void TunnelTcpConnection::onPathMtu(int mtu)
     Enter_Method_Silent();
     if (!sender)
         return;
-    const int mss = std::max(mtu - IP_AND_TCP_HEADERS, protocol::MIN_MSS);
+    const int mss = std::max(mtu - headerBytes(), protocol::MIN_MSS);
     sender->reduceMss(mss - (state->ts_enabled ? TcpOptions::TIMESTAMP_BYTES : 0));
     EV_INFO << "TCP to " << remoteAddr << ":" << remotePort << ": A router reports an MTU of " << mtu
             << " bytes, so a segment holds " << sender->segmentSize() << " bytes.\n";
@@ -348,7 +349,7 @@ void TunnelTcpConnection::emitSegment(const Segment& planned)
 // Each of IP's many look-ups goes through all of a packet's tags, so a segment gets only those that say something.
 void TunnelTcpConnection::handToIp(Packet *segment, const Ptr<tcp::TcpHeader>& header, bool isEct)
 {
-    const bool isPlain = ttl == -1 && dscp == -1 && tos == -1 && remoteAddr.getType() == L3Address::IPv4;
+    const bool isPlain = ttl == -1 && dscp == -1 && tos == -1;
     if (!isPlain || getEnvir()->isLoggingEnabled() || mayHaveListeners(sndNxtSignal) ||
         mayHaveListeners(sndAckSignal)) {
         state->sndAck = !isEct; // INET sends all else with ECT
@@ -360,7 +361,7 @@ void TunnelTcpConnection::handToIp(Packet *segment, const Ptr<tcp::TcpHeader>& h
     header->setChecksumMode(tcpMain->checksumMode);
     segment->insertAtFront(header);
     segment->addTag<PacketProtocolTag>()->setProtocol(&Protocol::tcp);
-    segment->addTag<DispatchProtocolReq>()->setProtocol(&Protocol::ipv4);
+    segment->addTag<DispatchProtocolReq>()->setProtocol(remoteAddr.getAddressType()->getNetworkProtocol());
     const auto addresses = segment->addTag<L3AddressReq>();
     addresses->setSrcAddress(localAddr);
     addresses->setDestAddress(remoteAddr);

@@ -26,7 +26,7 @@ int leastMtu(const Settings& settings)
     const int firstMessage = settings.tls.suite->isTls13()
                                  ? FRAGMENT_HEADER_BYTES + bodyBytes(Content::HelloRetryRequest, Role::Server, retry)
                                  : HELLO_UP_TO_COOKIE;
-    return IP_AND_UDP_BYTES + DTLS_HEADER_BYTES +
+    return settings.headerBytes() + DTLS_HEADER_BYTES +
            std::max({firstMessage, identifier + ciphertextBytes(*settings.tls.suite, true, heartbeat),
                      identifier + ciphertextBytes(*settings.tls.suite, false, heartbeat)});
 }
@@ -105,6 +105,8 @@ void Endpoint::process(Time now, const Record& record, Address source)
 bool Endpoint::isValid(const Record& record, Address source)
 {
     const bool isAhead = isInHandshake() && handshake->isAhead(record);
+    if (isAhead)
+        handshake->onUnreadable();
     switch (isAhead ? RecordLayer::Verdict::NextEpoch : records.accept(record)) {
     case RecordLayer::Verdict::Valid: return true;
     case RecordLayer::Verdict::NextEpoch: holdBack(record, source); break;
@@ -160,7 +162,8 @@ void Endpoint::onHandshakeComplete(Time now)
     handshakesDone++;
     previousHandshake.reset();
     if (mayRequest())
-        heartbeats.resume(now, IP_AND_UDP_BYTES + records.wireBytes(Heartbeat{}.leastBytes(), records.writeEpoch));
+        heartbeats.resume(now,
+                          settings.headerBytes() + records.wireBytes(Heartbeat{}.leastBytes(), records.writeEpoch));
     events.push_back({Kind::HandshakeDone, now - handshake->startedAt, handshake->terms().resumed ? 1 : 0});
 }
 
@@ -301,7 +304,7 @@ void Endpoint::sendFlight(Time now, Handshake& from)
     // RFC 6347, section 4.1.1.1: silence may mean that the datagrams are too large for the path.
     const bool backsOff = settings.heartbeat.discoversPathMtu && from.transmissions() >= 2;
     const int size = std::max(backsOff ? std::min(mtu, SAFE_MTU) : mtu, leastMtu(settings));
-    const int datagramBytes = std::min(size, settings.flightMtu) - IP_AND_UDP_BYTES;
+    const int datagramBytes = std::min(size, settings.flightMtu) - settings.headerBytes();
     if (std::optional<Record> ack = from.takeAck(datagramBytes))
         write(std::move(*ack), peerAddress);
     const int sentBefore = from.transmissions();
@@ -319,7 +322,8 @@ void Endpoint::sendHeartbeat(Time now, Content type, const HeartbeatPayload& pay
 {
     const int overstated = type == Content::HeartbeatRequest ? settings.heartbeat.overstatedBytes : 0;
     const Heartbeat message{payload, payload.bytes() + overstated};
-    const int padded = probedMtu > 0 ? records.plaintextThatFits(probedMtu - IP_AND_UDP_BYTES, records.writeEpoch) : 0;
+    const int padded =
+        probedMtu > 0 ? records.plaintextThatFits(probedMtu - settings.headerBytes(), records.writeEpoch) : 0;
     Record record = records.protect(type, std::max(message.leastBytes(), padded), records.writeEpoch);
     record.heartbeat = message;
     if (to == peerAddress)
@@ -340,7 +344,7 @@ void Endpoint::write(Record record, Address to, bool isProbe)
     const bool canAdapt = settings.heartbeat.discoversPathMtu && mayRequest() && !record.isHeartbeat();
     Datagram& datagram = datagrams.emplace_back();
     datagram.to = to;
-    datagram.dontFragment = isProbe || (canAdapt && IP_AND_UDP_BYTES + record.wireBytes <= mtu);
+    datagram.dontFragment = isProbe || (canAdapt && settings.headerBytes() + record.wireBytes <= mtu);
     datagram.records.push_back(std::move(record));
 }
 

@@ -105,7 +105,7 @@ class Endpoint {
     int epoch() const { return records.writeEpoch; }
     int pathMtu() const { return mtu; }
     /// The most data whose record fits the path's MTU.
-    int packetBytes() const { return plaintextThatFits(mtu - IP_AND_UDP_BYTES); }
+    int packetBytes() const { return plaintextThatFits(mtu - settings.headerBytes()); }
     int plaintextThatFits(int recordBytes) const { return records.plaintextThatFits(recordBytes, records.writeEpoch); }
     int ticketBytes() const { return handshake->issuedTicketBytes() > 0 ? handshake->issuedTicketBytes() : ticket; }
 

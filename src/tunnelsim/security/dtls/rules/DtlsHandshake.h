@@ -15,6 +15,8 @@ class Handshake {
     /// A client's first flight is due at once.
     void start(Time now);
     virtual void receive(Time now, const Record& record) = 0;
+    /// A record has come for which isAhead() is true.
+    virtual void onUnreadable() {}
     virtual void onTime(Time now) = 0;
     /// Sends the flight again, unless it has been answered.
     virtual void repeat() = 0;

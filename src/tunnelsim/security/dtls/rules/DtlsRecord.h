@@ -19,7 +19,6 @@ constexpr int COOKIE_BYTES = 20;
 
 using protocol::Address;
 using protocol::digest;
-using protocol::IP_AND_UDP_BYTES;
 
 /// What one side says of heartbeats (RFC 6520, section 2). `Off` leaves the extension out.
 enum class HeartbeatMode { Off, Allowed, Forbidden };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tunnelsim/protocol/IpVersion.h"
 #include "tunnelsim/security/dtls/rules/DtlsRecord.h"
 
 #include <limits>
@@ -50,6 +51,9 @@ struct Settings {
     /// 2 goes on accepting the previous epoch once a handshake is complete.
     int acceptedEpochs = 1;
     std::optional<ReliableSettings> reliable{};
+    IpVersion ipVersion = IpVersion::V4;
+
+    int headerBytes() const { return ipAndUdpBytes(ipVersion); }
 };
 
 } // namespace tunnelsim::protocol::dtls

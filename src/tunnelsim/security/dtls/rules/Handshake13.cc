@@ -30,6 +30,13 @@ void Handshake13::receive(Time now, const Record& record)
         });
 }
 
+// The rest of the server's flight has overtaken its hello. Even an empty ACK tells it so (RFC 9147, section 7.1).
+void Handshake13::onUnreadable()
+{
+    if (role == Role::Client && records.readEpoch == 0 && !std::exchange(hasMissedServerHello, true))
+        ackIsDue = true;
+}
+
 void Handshake13::onRetryRequest(Time now, const HandshakeFields& request)
 {
     if (role == Role::Server || flightIndex != 1 || messageIndex != 0 || std::exchange(hasRetried, true))
@@ -113,6 +120,8 @@ void Handshake13::onAck(Time now, const Record& ack)
     // An ACK that the peer's timer has caused comes no sooner than that after the flight.
     if (flight.onAck(ack.acknowledged, now - ackDelay))
         timer.start(now);
+    if (role == Role::Server && ack.epoch == 0) // The client lacks the keys for all that it has not named.
+        flight.repeat();
     flightIsDue = true;
     if (flight.isAcknowledged() && isComplete())
         onFlightAcknowledged(now);
@@ -187,6 +196,7 @@ void Handshake13::onTime(Time now)
         return;
     repeat();
     ackIsDue = ackIsDue || !isComplete();
+    hasMissedServerHello = false;
 }
 
 std::vector<Datagram> Handshake13::takeDatagrams(Time now, int datagramBytes)
@@ -201,7 +211,8 @@ std::optional<Record> Handshake13::takeAck(int datagramBytes)
 {
     constexpr int LENGTH_BYTES = 2;
     constexpr int NUMBER_BYTES = 16;
-    if (!std::exchange(ackIsDue, false) || toAcknowledge.empty())
+    const bool mayBeEmpty = hasMissedServerHello && records.readEpoch == 0;
+    if (!std::exchange(ackIsDue, false) || (toAcknowledge.empty() && !mayBeEmpty))
         return std::nullopt;
     const int room = (records.plaintextThatFits(datagramBytes, records.writeEpoch) - LENGTH_BYTES) / NUMBER_BYTES;
     const int count = std::min(static_cast<int>(toAcknowledge.size()), room);

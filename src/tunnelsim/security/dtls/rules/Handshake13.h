@@ -14,6 +14,7 @@ class Handshake13 : public Handshake {
     }
 
     void receive(Time now, const Record& record) override;
+    void onUnreadable() override;
     void onTime(Time now) override;
     void repeat() override;
     void updateKeys(Time now) override;
@@ -53,6 +54,8 @@ class Handshake13 : public Handshake {
     std::vector<RecordNumber> toAcknowledge;
     bool ackIsDue = false;
     bool hasReportedGap = false;
+    /// Since the timer last expired.
+    bool hasMissedServerHello = false;
     Time ackAt = Time::max();
 };
 

@@ -48,7 +48,7 @@ void HeartbeatSender::onResponse(Time now, uint64_t number, int localMtu)
     inFlight.reset();
     timer.stop();
     if (now >= searchDue) {
-        search.emplace(localMtu, settings.probeAttempts);
+        search.emplace(localMtu, settings.probeAttempts, ipVersion);
         searchStart = now;
     }
 }

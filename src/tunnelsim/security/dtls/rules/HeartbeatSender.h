@@ -24,7 +24,10 @@ class HeartbeatSender {
         Duration duration;
     };
 
-    explicit HeartbeatSender(const Settings& settings) : settings(settings.heartbeat), timer(settings.timer) {}
+    explicit HeartbeatSender(const Settings& settings)
+        : settings(settings.heartbeat), ipVersion(settings.ipVersion), timer(settings.timer)
+    {
+    }
 
     /// After a handshake. A probe below `plainPacketBytes` cannot be built, and need not be.
     void resume(Time now, int plainPacketBytes);
@@ -54,6 +57,7 @@ class HeartbeatSender {
     void finishSearch(Time now, int mtu);
 
     HeartbeatSettings settings;
+    IpVersion ipVersion;
     RetransmitTimer timer;
     bool running = false;
     bool wantsCheck = false;

@@ -6,6 +6,8 @@
 #include <map>
 #include <optional>
 
+#include "tunnelsim/protocol/IpVersion.h"
+
 namespace tunnelsim::protocol::dtls {
 
 /// The sizes that one search probes, from the local MTU down (Seggelmann, figure 7.3 and table 7.1).
@@ -13,7 +15,11 @@ class PathMtuSearch {
   public:
     static constexpr std::array<int, 11> COMMON_MTUS{65535, 17914, 9000, 4352, 2048, 1500, 1492, 1460, 1372, 576, 68};
 
-    PathMtuSearch(int localMtu, int attempts) : size(localMtu), attempts(attempts) {}
+    PathMtuSearch(int localMtu, int attempts, IpVersion version)
+        : size(localMtu), least(version == IpVersion::V6 ? std::min(localMtu, IPV6_LEAST_MTU) : COMMON_MTUS.back()),
+          attempts(attempts)
+    {
+    }
 
     int candidate() const { return size; }
     int probes() const { return static_cast<int>(sizeByRequest.size()); }
@@ -45,11 +51,12 @@ class PathMtuSearch {
     void tryNext(int reported)
     {
         const auto *smaller = std::find_if(COMMON_MTUS.begin(), COMMON_MTUS.end() - 1, [&](int m) { return m < size; });
-        size = reported >= COMMON_MTUS.back() ? reported : *smaller;
+        size = reported >= least ? reported : std::max(*smaller, least);
         failures = 0;
     }
 
     int size;
+    int least;
     int attempts;
     int failures = 0;
     std::map<uint64_t, int> sizeByRequest;

@@ -52,8 +52,10 @@ int RecordLayer::wireBytes(int plaintextBytes, int epoch) const
     const HeaderFormat header = headerOf(state);
     // With a connection ID the true type is inside, as it is in version 1.3.
     const int inner = plaintextBytes + (header.kind == HeaderFormat::Kind::WithConnectionId ? 1 : 0);
-    return header.bytes() +
-           (state.suite != nullptr ? ciphertextBytes(*state.suite, state.encryptThenMac, inner) : inner);
+    const int body = state.suite != nullptr ? ciphertextBytes(*state.suite, state.encryptThenMac, inner) : inner;
+    // So much ciphertext masks the record's number (RFC 9147, section 4.2.3).
+    constexpr int MASK_BYTES = 16;
+    return header.bytes() + (header.kind == HeaderFormat::Kind::Unified ? std::max(body, MASK_BYTES) : body);
 }
 
 int RecordLayer::plaintextThatFits(int recordBytes, int epoch) const

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tunnelsim/protocol/IpVersion.h"
 #include "tunnelsim/protocol/PacketCrypto.h"
 
 namespace tunnelsim::protocol::ipsec {
@@ -7,13 +8,13 @@ namespace tunnelsim::protocol::ipsec {
 enum class Protocol { Esp, Ah };
 enum class Mode { Transport, Tunnel };
 
-/// A security association with static keys, as far as it decides sizes. All lengths are of whole IPv4 packets.
+/// A security association with static keys, as far as it decides sizes. All lengths are of whole IP packets.
 struct Association {
-    static constexpr int IP_HEADER_BYTES = 20;
-
     Protocol protocol = Protocol::Esp;
     Mode mode = Mode::Tunnel;
     PacketCrypto crypto;
+    /// Of the header that goes before the protected packet.
+    IpVersion version = IpVersion::V4;
 
     bool operator==(const Association& other) const
     {
@@ -23,27 +24,29 @@ struct Association {
 
     int checkBytes() const { return crypto.isAead() ? crypto.cipher->tagBytes : crypto.mac->truncatedBytes; }
 
-    /// RFC 4303, section 2; RFC 4302, section 2.
-    int protectedBytes(int packetBytes, int headerBytes = IP_HEADER_BYTES) const
+    /// RFC 4302, sections 2 and 3.3.3.2.1.
+    int ahBytes() const { return roundUp(12 + checkBytes(), version == IpVersion::V6 ? 8 : 4); }
+
+    /// RFC 4303, section 2. `headerBytes` are the packet's own.
+    int protectedBytes(int packetBytes, int headerBytes = ipHeaderBytes(IpVersion::V4)) const
     {
         constexpr int SPI_AND_SEQUENCE = 8;
-        constexpr int AH_FIELDS = 4;
         constexpr int ESP_TRAILER = 2;
         constexpr int ALIGNMENT = 4;
-        const int outerHeader = mode == Mode::Tunnel ? IP_HEADER_BYTES : headerBytes;
+        const int outerHeader = mode == Mode::Tunnel ? ipHeaderBytes(version) : headerBytes;
         const int payload = mode == Mode::Tunnel ? packetBytes : packetBytes - headerBytes;
-        const int check = checkBytes();
         if (protocol == Protocol::Ah)
-            return outerHeader + AH_FIELDS + SPI_AND_SEQUENCE + check + payload;
+            return outerHeader + ahBytes() + payload;
         const int block = roundUp(crypto.cipher->blockBytes, ALIGNMENT);
-        return outerHeader + SPI_AND_SEQUENCE + crypto.cipher->ivBytes + roundUp(payload + ESP_TRAILER, block) + check;
+        return outerHeader + SPI_AND_SEQUENCE + crypto.cipher->ivBytes + roundUp(payload + ESP_TRAILER, block) +
+               checkBytes();
     }
 
     /// The longest packet that fits an MTU once it is protected.
     int innerMtu(int mtu) const
     {
         int bytes = mtu;
-        while (bytes > IP_HEADER_BYTES && protectedBytes(bytes) > mtu)
+        while (bytes > ipHeaderBytes(version) && protectedBytes(bytes) > mtu)
             bytes--;
         return bytes;
     }

@@ -6,7 +6,7 @@ namespace tunnelsim::protocol::openvpn {
 
 namespace {
 // OpenVPN 2.6's.
-constexpr int MAX_PACKET_BYTES = 1250 - 28;
+constexpr int MAX_IP_BYTES = 1250;
 constexpr int64_t WINDOW = 6;
 constexpr size_t IDS_BESIDE_DATA = 4;
 constexpr size_t IDS_IN_ACK = 8;
@@ -22,7 +22,7 @@ int headerBytes(size_t acknowledged, bool hasId)
 void ControlChannel::send(const std::vector<Record>& records)
 {
     // A repeat may acknowledge more, and must still fit.
-    const int room = MAX_PACKET_BYTES - headerBytes(IDS_BESIDE_DATA, true);
+    const int room = MAX_IP_BYTES - ipAndUdpBytes(version) - headerBytes(IDS_BESIDE_DATA, true);
     Packet next{Opcode::Control};
     next.flight = std::make_shared<const std::vector<Record>>(records);
     unsent.push_back(next);

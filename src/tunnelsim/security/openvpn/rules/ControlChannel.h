@@ -11,7 +11,7 @@ namespace tunnelsim::protocol::openvpn {
 /// OpenVPN's reliability layer: numbered packets, each acknowledged on its own and repeated on a timer that doubles.
 class ControlChannel {
   public:
-    explicit ControlChannel(Duration initialTimeout) : initialTimeout(initialTimeout) {}
+    ControlChannel(Duration initialTimeout, IpVersion version) : initialTimeout(initialTimeout), version(version) {}
 
     void sendReset() { unsent.push_back({Opcode::HardReset}); }
     /// Cuts the records into packets.
@@ -34,6 +34,7 @@ class ControlChannel {
     std::vector<int64_t> latestIds(size_t most) const;
 
     Duration initialTimeout;
+    IpVersion version;
     std::deque<Packet> unsent;
     std::map<int64_t, Unacknowledged> inFlight;
     int64_t nextId = 0;

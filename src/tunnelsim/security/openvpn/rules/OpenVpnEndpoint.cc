@@ -12,7 +12,8 @@ constexpr int EXIT_MESSAGE_BYTES = 17;
 } // namespace
 
 Endpoint::Endpoint(Role role, const Settings& settings, Time now)
-    : role(role), settings(settings), control(settings.initialTimeout), givesUpAt(later(now, settings.handshakeWindow))
+    : role(role), settings(settings), control(settings.initialTimeout, settings.ipVersion),
+      givesUpAt(later(now, settings.handshakeWindow))
 {
     if (role == Role::Client)
         control.sendReset();

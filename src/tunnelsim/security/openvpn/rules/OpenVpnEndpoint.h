@@ -12,6 +12,7 @@ struct Settings {
     PacketCrypto crypto;
     Duration initialTimeout = std::chrono::seconds(2);
     Duration handshakeWindow = std::chrono::seconds(60);
+    IpVersion ipVersion = IpVersion::V4;
 };
 
 /// One end of an OpenVPN session: the resets, TLS and the exchange of keys on the control channel, and then data.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tunnelsim/protocol/IpVersion.h"
 #include "tunnelsim/protocol/PacketCrypto.h"
 #include "tunnelsim/security/tls/rules/TlsEndpoint.h"
 
@@ -55,17 +56,17 @@ inline int payloadThatFits(const PacketCrypto& crypto, int packetBytes)
     return bytes;
 }
 
-/// The MSS that --mssfix leaves in a SYN, so that a segment makes an IP packet of at most `mssfix` bytes. Without that
-/// option it is 1492, unless the user has chosen the device's MTU.
-inline int fixedMss(const PacketCrypto& crypto, bool overStream, int deviceMtu, std::optional<int> mssfix)
+/// The MSS that --mssfix leaves in an IPv4 SYN, so that a segment makes an IP packet of at most `mssfix` bytes. Without
+/// that option it is 1492, unless the user has chosen the device's MTU.
+inline int fixedMss(const PacketCrypto& crypto, bool overStream, int deviceMtu, std::optional<int> mssfix,
+                    IpVersion outer = IpVersion::V4)
 {
-    constexpr int IP_AND_TCP = 40;
-    constexpr int IP_AND_UDP = 28;
+    constexpr int IP_AND_TCP = ipAndTcpBytes(IpVersion::V4);
     constexpr int USUAL_MTU = 1500;
     constexpr int USUAL_MSSFIX = 1492;
     if (!mssfix && deviceMtu != USUAL_MTU)
         return deviceMtu - IP_AND_TCP;
-    const int around = overStream ? IP_AND_TCP + LENGTH_FIELD_BYTES : IP_AND_UDP;
+    const int around = overStream ? ipAndTcpBytes(outer) + LENGTH_FIELD_BYTES : ipAndUdpBytes(outer);
     return payloadThatFits(crypto, mssfix.value_or(USUAL_MSSFIX) - around) - IP_AND_TCP;
 }
 

@@ -80,7 +80,9 @@ class Endpoint : private Recovery::IListener {
     const SendControl& path() const { return recovery.control; }
     SendLimit limit() const { return sendLimit; }
     int64_t unsentBytes() const { return allStreams.unsentBytes() + waitingDatagramBytes; }
-    int pathMtu() const { return IP_AND_UDP_BYTES + mtu.size(); }
+    int pathMtu() const { return settings.headerBytes + mtu.size(); }
+    /// How much longer the search may still make a packet.
+    int possibleGrowth() const { return MtuSearch::LONGEST - mtu.size(); }
     Address peer() const { return start.peer; }
 
     std::vector<Handshake::Handled> takeHandled() { return handshake.takeHandled(); }

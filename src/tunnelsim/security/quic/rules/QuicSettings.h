@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tunnelsim/congestion/CongestionController.h"
+#include "tunnelsim/protocol/IpVersion.h"
 #include "tunnelsim/security/tls/rules/Handshake.h"
 
 namespace tunnelsim::protocol::quic {
@@ -10,6 +11,8 @@ struct Settings {
     /// Empty for quic-go's own.
     ControllerFactory controller;
     std::string scheduler = "round_robin";
+    /// Of IP and UDP.
+    int headerBytes = ipAndUdpBytes(IpVersion::V4);
     int initialPacketBytes = 1280;
     bool discoversPathMtu = true;
     bool usesEcn = true;
