@@ -6,7 +6,9 @@ import subprocess
 import pandas as pd
 import pytest
 
+from tunnelsim.cli import sweeping
 from tunnelsim.common.paths import ROOT, SIMULATIONS
+from tunnelsim.study.study import built_in_studies
 
 pytestmark = pytest.mark.usefixtures("simulator")
 
@@ -169,3 +171,12 @@ def test_dry_run_plans_every_study_and_writes_nothing(tunnelsim, tmp_path, form)
     assert process.returncode == 0, process.stderr
     assert all(f"{folder.name}: " in process.stdout for folder in SIMULATIONS.iterdir() if folder.is_dir())
     assert not (tmp_path / "out").exists()
+
+
+def test_all_leaves_out_a_study_whose_feature_inet_lacks(simulator, monkeypatch, capsys):
+    monkeypatch.setattr(sweeping, "disabled_features", lambda inet: {"Ipv6"})
+    left_out = {study.name for study in built_in_studies()} - {
+        study.name for study in sweeping.chosen_studies([], True)
+    }
+    assert left_out == {"ip-versions"}
+    assert "ip-versions is left out, because this INET lacks Ipv6." in capsys.readouterr().err

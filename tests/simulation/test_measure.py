@@ -13,7 +13,7 @@ import pytest
 from measuring import write_study
 from tunnelsim import load
 from tunnelsim.measure.boot import Boot
-from tunnelsim.measure.guest.experiment import ENDS, Direction, Experiment, Layer, LayerEnd, Link
+from tunnelsim.measure.guest.experiment import ENDS, Direction, Experiment, Layer, LayerEnd, Link, Subnet
 from tunnelsim.measure.kernel import build_kernel, kernel_file
 from tunnelsim.measure.kit import prepare_kit
 from tunnelsim.run.job import Job, run_job
@@ -161,7 +161,9 @@ def test_a_guest_cannot_write_outside_its_folder_and_has_only_its_own_devices(tm
     script = f"touch {tmp_path}/outside; ip -brief link; exit 1"
     layer = Layer({end: LayerEnd(["tuntap add tun1 mode tun"], "tun1", ["sh", "-c", script]) for end in ENDS}, None)
     link = Link(dict.fromkeys(ENDS, Direction(1e6, 10, 0, True, 0, 0, 0, "start")), 1500, None)
-    experiment = Experiment(link, {end: {} for end in ENDS}, [layer], None, None, None, True, "0")
+    experiment = Experiment(
+        link, [Subnet(0), Subnet(1)], {end: {} for end in ENDS}, [layer], None, None, None, True, "0"
+    )
     outcome = run_job(Job("key", Boot(experiment, kernel_file(), prepare_kit()), tmp_path, {}), lambda: False)
     log = (outcome.folder / "guest.log").read_text()
     assert outcome.error == "layer 1 never came up: its server ended with status 1"

@@ -30,6 +30,13 @@ def experiments(survey):
     return translate
 
 
+@pytest.mark.usefixtures("require_ipv6")
+def test_each_subnet_has_its_version_of_ip(experiments):
+    [experiment] = experiments('*.layers = "esp wireguard"\n*.k = 2\n*.outerIpVersion = 6')
+    assert [subnet.address_of("server") for subnet in experiment.subnets] == ["fd00:a:0:1::1", "10.1.1.1", "10.2.1.1"]
+    assert "link add tun2 mtu 1346 up type wireguard" in experiment.layers[1].ends["client"].ip
+
+
 def test_each_direction_of_the_link_has_its_own_values(experiments):
     [experiment] = experiments("""
         *.hasRouter = true

@@ -51,6 +51,13 @@ def test_gateways_carry_their_hosts_traffic(simulate, vpn):
     assert run[protected] == pytest.approx(frames(run), abs=2)
 
 
+def test_cleartext_that_the_policy_covers_is_dropped(simulate):
+    careless = '*.client.ipsec.routes = ""\n**.required = false\nsim-time-limit = 5s\n'
+    run = simulate(f"*.*Host[*].usesIpsec = false\n{careless}{IPSEC}", base=GATEWAYS)
+    assert run["server.ipsec", "cleartextDrops:count"] == frames(run) > 0
+    assert run.wire_bytes("reverse") == 0
+
+
 def test_ends_with_other_ciphers_stop_the_run(refusal):
     assert "aes-256-gcm" in refusal(f'{IPSEC}*.client.ipsec.cipher = "aes-256-gcm"')
     assert "aes-128-cbc with hmac-sha1" in refusal(f'{OPENVPN}*.client.**.cipher = "AES-128-CBC"')

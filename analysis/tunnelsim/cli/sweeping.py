@@ -17,6 +17,7 @@ from tunnelsim.run.cluster.options import ClusterOptions
 from tunnelsim.run.executor import Executor, LocalExecutor
 from tunnelsim.run.sweep import Failure
 from tunnelsim.simulator.installation import find_simulator
+from tunnelsim.simulator.requirements import disabled_features
 from tunnelsim.study.plan import Plan, Request, plan_study
 from tunnelsim.study.study import Study, built_in_studies, find_study
 
@@ -66,10 +67,18 @@ def chosen_studies(names: list[str], every: bool) -> list[Study]:
     """Those that are named, or with --all the shipped ones."""
     if bool(names) == every:
         raise UserError("Name the studies to run, or give --all. `tunnelsim list` shows them.")
-    studies = built_in_studies() if every else [find_study(name) for name in dict.fromkeys(names)]
+    studies = _runnable(built_in_studies()) if every else [find_study(name) for name in dict.fromkeys(names)]
     if len({study.name for study in studies}) < len(studies):
         raise UserError("Two of these studies have the same name and would share a folder of results.")
     return studies
+
+
+def _runnable(studies: list[Study]) -> list[Study]:
+    disabled = disabled_features(find_simulator().inet)
+    for study in studies:
+        if lacking := [name for name in study.description.inet_features if name in disabled]:
+            print(f"{study.name} is left out, because this INET lacks {', '.join(lacking)}.", file=sys.stderr)
+    return [study for study in studies if disabled.isdisjoint(study.description.inet_features)]
 
 
 def list_runs(plan: Plan) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Literal
 
-from tunnelsim.measure.guest.experiment import ENDS, End, Milestone, Ping, Socket, Transfer, address_of, peer_of
+from tunnelsim.measure.guest.experiment import ENDS, End, Milestone, Ping, Socket, Subnet, Transfer, peer_of
 from tunnelsim.measure.settings import Refusal, Settings
 from tunnelsim.measure.sockets import controller_of
 
@@ -16,7 +16,7 @@ _Application = tuple[End, Settings]
 
 
 def translate_load(
-    network: Settings, depth: int, *, has_time_limit: bool, times_reads: bool
+    network: Settings, subnets: list[Subnet], *, has_time_limit: bool, times_reads: bool
 ) -> tuple[Transfer | None, Ping | None]:
     """Raises Refusal."""
     found = _applications(network)
@@ -24,11 +24,11 @@ def translate_load(
         raise Refusal(f"`numApps`: {_SCOPE}")
     transfer = ping = None
     if "BulkClient" in found:
-        transfer = _transfer(network, found["BulkClient"], found["BulkServer"], depth, times_reads=times_reads)
+        transfer = _transfer(network, found["BulkClient"], found["BulkServer"], subnets, times_reads=times_reads)
         if transfer.size is None and transfer.duration_s is None and not has_time_limit:
             found["BulkClient"][1].refuse("payload.duration", "a transfer needs a size, a duration or a sim-time-limit")
     if "Pinger" in found:
-        ping = _ping(found["Pinger"], depth, found["BulkClient"][1].path if transfer else None)
+        ping = _ping(found["Pinger"], subnets, found["BulkClient"][1].path if transfer else None)
         if ping.duration_s is None and not has_time_limit:
             found["Pinger"][1].refuse("duration", "a ping needs a duration or a sim-time-limit")
     return transfer, ping
@@ -64,7 +64,7 @@ def _applications(network: Settings) -> dict[str, _Application]:
 
 
 def _transfer(
-    network: Settings, client: _Application, server: _Application, depth: int, *, times_reads: bool
+    network: Settings, client: _Application, server: _Application, subnets: list[Subnet], *, times_reads: bool
 ) -> Transfer:
     (end, sender), (far_end, receiver) = client, server
     if end == far_end or sender.number("carrier.port") != receiver.number("carrier.port"):
@@ -83,10 +83,10 @@ def _transfer(
     size = sender.limit("payload.size")
     return Transfer(
         sender=end,
-        layer=_layer_to(sender / "carrier", peer_of(end), depth),
+        subnet=_subnet_to(sender / "carrier", peer_of(end), subnets),
         protocol=_PROTOCOLS[sender.type_of("carrier")],
         sockets=sockets,
-        after=milestone_of(sender / "payload", depth),
+        after=milestone_of(sender / "payload", subnets[-1].layer),
         start_s=_start_of(sender / "payload"),
         size=None if size is None else int(size),
         duration_s=sender.limit("payload.duration"),
@@ -96,12 +96,12 @@ def _transfer(
     )
 
 
-def _ping(application: _Application, depth: int, sender: str | None) -> Ping:
+def _ping(application: _Application, subnets: list[Subnet], sender: str | None) -> Ping:
     end, pinger = application
     return Ping(
         sender=end,
-        layer=_layer_to(pinger, peer_of(end), depth),
-        after=milestone_of(pinger, depth, sender),
+        subnet=_subnet_to(pinger, peer_of(end), subnets),
+        after=milestone_of(pinger, subnets[-1].layer, sender),
         start_s=_start_of(pinger),
         duration_s=pinger.limit("duration"),
         interval_s=pinger.number("interval"),
@@ -114,12 +114,14 @@ def _start_of(module: Settings) -> float:
     return module.refuse("startTime", "leave out an application that never starts") if start is None else start
 
 
-def _layer_to(module: Settings, peer: End, depth: int) -> int:
-    """The layer in which `remoteAddress` is the peer's."""
+def _subnet_to(module: Settings, peer: End, subnets: list[Subnet]) -> Subnet:
+    """The one in which `remoteAddress` is the peer's."""
     address = module.text("remoteAddress")
-    if re.fullmatch(rf"{peer}%ppp0|{peer}" if depth == 0 else rf"{peer}%ppp0", address):
-        return 0
-    for layer in range(1, depth + 1):
-        if address == address_of(peer, layer):
-            return layer
+    if re.fullmatch(rf"{peer}%ppp0|{peer}" if len(subnets) == 1 else rf"{peer}%ppp0", address):
+        if subnets[0].ip_version != subnets[-1].ip_version:
+            module.refuse("remoteAddress", "around the tunnels, the guest has only the outer version of IP")
+        return subnets[0]
+    for subnet in subnets[1:]:
+        if address in {subnet.address_of(peer), Subnet(subnet.layer).address_of(peer)}:
+            return subnet
     return module.refuse("remoteAddress", f'it must be the address of `{peer}` in a tunnel, or "{peer}%ppp0"')

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from tunnelsim.measure.guest.experiment import ENDS, Direction, End, Experiment, Layer, Link
+from tunnelsim.measure.guest.experiment import ENDS, Direction, End, Experiment, Layer, Link, Subnet
 from tunnelsim.measure.load import milestone_of, translate_load
 from tunnelsim.measure.programs import program_for
 from tunnelsim.measure.programs.program import Place, Program
@@ -34,11 +34,14 @@ def translate(network: Settings, time_limit_s: float | None, seed_set: str, *, t
     network.accept("layers", "k", *(f"{end}.hasSctp" for end in ENDS))
     depth = int(network.number("depth"))
     link = _link(network, depth)
-    layers, programs = _layers(network, depth, link)
-    transfer, ping = translate_load(network, depth, has_time_limit=time_limit_s is not None, times_reads=times_reads)
+    outer, inner = (int(network.number(f"{side}IpVersion")) for side in ("outer", "inner"))
+    subnets = [Subnet(layer, inner if layer else outer) for layer in range(depth + 1)]
+    layers, programs = _layers(network, subnets, link)
+    transfer, ping = translate_load(network, subnets, has_time_limit=time_limit_s is not None, times_reads=times_reads)
     is_required = any([network.flag(path) for path in network.values if path.endswith(".required")])  # noqa: C419
     sysctls = {end: _sysctls(network / end / "tcp") for end in ENDS}
-    return Translation(Experiment(link, sysctls, layers, transfer, ping, time_limit_s, is_required, seed_set), programs)
+    experiment = Experiment(link, subnets, sysctls, layers, transfer, ping, time_limit_s, is_required, seed_set)
+    return Translation(experiment, programs)
 
 
 def _link(network: Settings, depth: int) -> Link:
@@ -86,15 +89,15 @@ def _sysctls(tcp: Settings) -> dict[str, str]:
     return {f"net.ipv4.tcp_{name}": value for name, value in sysctls.items()}
 
 
-def _layers(network: Settings, depth: int, link: Link) -> tuple[list[Layer], list[Program]]:
+def _layers(network: Settings, subnets: list[Subnet], link: Link) -> tuple[list[Layer], list[Program]]:
     layers: list[Layer] = []
     programs: list[Program] = []
     places: dict[End, Place] = {}
-    for index in range(depth):
+    for index in range(len(subnets) - 1):
         programs.append(program_for(network, index))
         for end in ENDS:
             mtu_below = programs[-2].mtu(places[end]) if index else (link.access_mtus or {}).get(end, link.mtu)
-            places[end] = Place(network / end, end, [layer.ends[end] for layer in layers], mtu_below)
+            places[end] = Place(network / end, end, [layer.ends[end] for layer in layers], mtu_below, subnets)
         tcp_port = places["server"].port if places["server"].is_over_tcp else None
         layers.append(Layer({end: programs[-1].end_at(places[end]) for end in ENDS}, tcp_port))
     return layers, programs

@@ -57,7 +57,7 @@ def wrong_versions(omnetpp: Path, inet: Path) -> list[str]:
 
 def require_features(inet: Path) -> None:
     """A feature that was enabled after INET was built is still missing."""
-    disabled = _disabled_features(inet / ".oppfeaturestate")
+    disabled = disabled_features(inet)
     defined = set(re.findall(r"#define\s+(\w+)", _read(inet / "src/inet/features.h", "a built INET")))
     if missing := [name for name, macro in INET_FEATURES.items() if name in disabled or macro not in {None, *defined}]:
         raise UserError(
@@ -66,7 +66,9 @@ def require_features(inet: Path) -> None:
         )
 
 
-def _disabled_features(state: Path) -> set[str | None]:
+def disabled_features(inet: Path) -> set[str | None]:
+    """By the names that `opp_featuretool` has for them."""
+    state = inet / ".oppfeaturestate"
     if not state.exists():  # INET's defaults have all that the model needs
         return set()
     try:

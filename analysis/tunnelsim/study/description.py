@@ -282,6 +282,7 @@ class Description(_Strict):
     full: list[str] = Field(default=["Full"], min_length=1)
     open: list[str] = []
     sources: list[str] | None = None
+    inet_features: list[str] = []
     measured: str | None = None
     columns: list[str] = []
     metrics: dict[str, Metric] = {}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import socket
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -26,9 +27,35 @@ def peer_of(end: End) -> End:
     return "server" if end == "client" else "client"
 
 
-def address_of(end: End, layer: int) -> str:
-    """As in the model. Layer 0 is the link."""
-    return f"10.{layer}.1.{1 if end == 'server' else 2}"
+@dataclass(frozen=True)
+class Subnet:
+    """The link's, which is layer 0, or that inside a layer. Its addresses are those of the model."""
+
+    layer: int
+    ip_version: int = 4
+
+    def address_of(self, end: End) -> str:
+        """With IPv6 it is the twin of the IPv4 address."""
+        host = 1 if end == "server" else 2
+        return f"10.{self.layer}.1.{host}" if self.ip_version == 4 else f"fd00:a:{self.layer:x}:1::{host}"
+
+    def with_prefix(self, end: End) -> str:
+        """As `ip address add` takes it."""
+        return f"{self.address_of(end)}/{24 if self.ip_version == 4 else 64}"
+
+    def with_port(self, end: End, port: int) -> str:
+        """As in a URL."""
+        return f"{self.address_of(end)}:{port}" if self.ip_version == 4 else f"[{self.address_of(end)}]:{port}"
+
+    @property
+    def family(self) -> socket.AddressFamily:
+        """Of a socket in it."""
+        return socket.AF_INET if self.ip_version == 4 else socket.AF_INET6
+
+    @property
+    def header_bytes(self) -> int:
+        """Those of IP."""
+        return 20 if self.ip_version == 4 else 40
 
 
 def link_device(end: End) -> str:
@@ -98,10 +125,10 @@ class Socket:
 
 @dataclass(frozen=True)
 class Transfer:
-    """It goes through `layer`. Timing every read costs CPU time, so it is done only to find the longest stall."""
+    """It goes through `subnet`. Timing every read costs CPU time, so it is done only to find the longest stall."""
 
     sender: End
-    layer: int
+    subnet: Subnet
     protocol: Literal["tcp", "sctp"]
     sockets: dict[End, Socket]
     after: Milestone
@@ -118,7 +145,7 @@ class Ping:
     """`size` is that of the ICMP payload."""
 
     sender: End
-    layer: int
+    subnet: Subnet
     after: Milestone
     start_s: float
     duration_s: float | None
@@ -128,9 +155,10 @@ class Ping:
 
 @dataclass(frozen=True)
 class Experiment:
-    """One run. The layers are outermost first. Without `is_required`, a load that is cut short is a result."""
+    """One run. Subnets and layers are outermost first. Without `is_required`, a load that is cut short is a result."""
 
     link: Link
+    subnets: list[Subnet]
     sysctls: dict[End, dict[str, str]]
     layers: list[Layer]
     transfer: Transfer | None

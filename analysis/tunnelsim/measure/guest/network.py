@@ -14,14 +14,20 @@ import socket
 import struct
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 
-from tunnelsim.measure.guest.experiment import ENDS, Direction, End, Experiment, address_of, link_device, peer_of
+from tunnelsim.measure.guest.experiment import ENDS, Direction, End, Experiment, link_device, peer_of
 from tunnelsim.measure.guest.system import Host, set_sysctl
 from tunnelsim.measure.guest.timeline import Timeline
 
 # Linux derives these from the size of its memory, and the guest's is small. They are those of a host with 24 GB.
 _MEMORY = {"net.ipv4.tcp_mem": "287838 383786 575676", "net.ipv4.udp_mem": "575676 767572 1151352"}
+_FORWARDING = {"net.ipv4.ip_forward": "1", "net.ipv6.conf.all.forwarding": "1"}
+_QUIET_IPV6 = {"addr_gen_mode": 1, "accept_dad": 0, "router_solicitations": 0}
+"""As in the model, an address works at once and there are no link-local ones."""
+
+_ROUTERS = {4: ("10.0.2.", 24), 6: ("fd00:a:0:2::", 64)}
+"""How the addresses of the routers begin, and the length of their prefix."""
+
 _SIOCETHTOOL = 0x8946
 _OFFLOADS = {"tso": 0x1F, "gso": 0x24, "gro": 0x2C, "tx": 0x17, "rx": 0x15, "sg": 0x19}
 """The commands of that ioctl which set them."""
@@ -62,11 +68,12 @@ class Network:
 
     def _new_host(self, name: str) -> Host:
         host = Host()
-        if Path("/proc/sys/net/ipv6").exists():
-            set_sysctl("net.ipv6.conf.default.disable_ipv6", 1)
-        own = next((self._experiment.sysctls[end] for end in ENDS if end == name), {"net.ipv4.ip_forward": "1"})
-        for key, value in own.items():
-            set_sysctl(key, value)
+        has_ipv6 = any(subnet.ip_version == 6 for subnet in self._experiment.subnets)
+        for key, value in (_QUIET_IPV6 if has_ipv6 else {"disable_ipv6": 1}).items():
+            set_sysctl(f"net.ipv6.conf.default.{key}", value)
+        own = next((self._experiment.sysctls[end] for end in ENDS if end == name), _FORWARDING)
+        for key, text in own.items():
+            set_sysctl(key, text)
         return host
 
     def _lay_cables(self, mtus: list[int]) -> None:
@@ -78,19 +85,21 @@ class Network:
 
     def _configure(self, name: str) -> None:
         lines = ["link set lo up"]
+        subnet = self._experiment.subnets[0]
+        routers, length = _ROUTERS[subnet.ip_version]
         for end in ENDS:
             if name != peer_of(end):
                 # This device leads away from `end`.
                 _switch_offloads_off(self.hosts[name], link_device(end))
                 lines.append(f"link set {link_device(end)} arp off up")
             if name == end:
-                lines += [f"address add {address_of(end, 0)}/24 dev {link_device(end)}"]
-                lines += [f"route add 10.0.2.0/24 dev {link_device(end)}"]
+                lines += [f"address add {subnet.with_prefix(end)} dev {link_device(end)}"]
+                lines += [f"route add {routers}0/{length} dev {link_device(end)}"]
                 lines += [line for layer in self._experiment.layers for line in layer.ends[end].ip]
             elif name not in ENDS:
-                lines.append(f"route add {address_of(peer_of(end), 0)} dev {link_device(end)}")
+                lines.append(f"route add {subnet.address_of(peer_of(end))} dev {link_device(end)}")
         if name not in ENDS:  # the source of its ICMP errors
-            lines.append(f"address add 10.0.2.{list(self.hosts).index(name)}/32 dev lo")
+            lines.append(f"address add {routers}{list(self.hosts).index(name)} dev lo")
         self.hosts[name].batch("ip", lines)
 
     def _shape(self, end: End) -> None:

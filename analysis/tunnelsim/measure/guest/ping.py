@@ -7,13 +7,23 @@ import socket
 import struct
 import threading
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
-from tunnelsim.measure.guest.experiment import Ping, Record, address_of, peer_of
+from tunnelsim.measure.guest.experiment import Ping, Record, peer_of
 from tunnelsim.measure.guest.system import Host
 from tunnelsim.measure.guest.timeline import Timeline
 
-_ECHO_REQUEST, _ECHO_REPLY = 8, 0
+
+@dataclass(frozen=True)
+class _Icmp:
+    protocol: int
+    request: int
+    reply: int
+    header_offset: int  # a raw socket of IPv4 also reads the header of IP
+
+
+_BY_IP_VERSION = {4: _Icmp(socket.IPPROTO_ICMP, 8, 0, 20), 6: _Icmp(socket.IPPROTO_ICMPV6, 128, 129, 0)}
 _PATIENCE_S = 300
 """For the last reply, which may wait behind a layer's longest timeouts."""
 
@@ -23,7 +33,8 @@ class Pinger:
 
     def __init__(self, settings: Ping, host: Host, timeline: Timeline, record: Record) -> None:
         self._settings, self._timeline, self._record = settings, timeline, record
-        self._socket = host.open(socket.AF_INET, socket.SOCK_RAW, socket.IPPROTO_ICMP)
+        self._icmp = _BY_IP_VERSION[settings.subnet.ip_version]
+        self._socket = host.open(settings.subnet.family, socket.SOCK_RAW, self._icmp.protocol)
         self._sent_at: dict[int, float] = {}
         self._last: int | None = None
         self._is_answered = threading.Event()
@@ -32,7 +43,7 @@ class Pinger:
     def _send(self) -> None:
         settings = self._settings
         begin = self._timeline.now() + settings.start_s
-        address = address_of(peer_of(settings.sender), settings.layer)
+        address = settings.subnet.address_of(peer_of(settings.sender))
         self._timeline.start(self._receive)
         for count in itertools.count():
             self._timeline.sleep_until(begin + count * settings.interval_s)
@@ -41,21 +52,24 @@ class Pinger:
                 self._last = number
             self._sent_at[number] = self._timeline.now()
             with suppress(OSError):  # a full queue
-                self._socket.sendto(_request(number, settings.size), socket.MSG_DONTWAIT, (address, 0))
+                self._socket.sendto(
+                    _request(self._icmp.request, number, settings.size), socket.MSG_DONTWAIT, (address, 0)
+                )
             if self._last is not None:
                 break
         self._is_answered.wait(_PATIENCE_S)
 
     def _receive(self) -> None:
         while True:
-            kind, number = struct.unpack_from("!20xB5xH", self._socket.recv(28))
-            if kind == _ECHO_REPLY and number in self._sent_at:
+            kind, number = struct.unpack_from("!B5xH", self._socket.recv(28), self._icmp.header_offset)
+            if kind == self._icmp.reply and number in self._sent_at:
                 sent_at = self._sent_at.pop(number)
                 self._record.pings.append((sent_at, self._timeline.now() - sent_at))
                 if number == self._last:
                     self._is_answered.set()
 
 
-def _request(number: int, size: int) -> bytes:
-    carry, total = divmod((_ECHO_REQUEST << 8) + number, 0x10000)
-    return struct.pack("!BxHHH", _ECHO_REQUEST, ~(total + carry) & 0xFFFF, 0, number) + bytes(size)
+def _request(kind: int, number: int, size: int) -> bytes:
+    """For ICMPv6 the kernel replaces the checksum."""
+    carry, total = divmod((kind << 8) + number, 0x10000)
+    return struct.pack("!BxHHH", kind, ~(total + carry) & 0xFFFF, 0, number) + bytes(size)

@@ -120,5 +120,6 @@ class Host:
     def has_connection_on(self, port: int) -> bool:
         """Whether TCP has an established one on this port of its own."""
         self.enter()
-        rows = map(str.split, Path("/proc/thread-self/net/tcp").read_text().splitlines())
+        tables = (Path("/proc/thread-self/net", name).read_text() for name in ("tcp", "tcp6"))
+        rows = map(str.split, "".join(tables).splitlines())
         return any(row[1].endswith(f":{port:04X}") and row[3] == "01" for row in rows)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 
 from tunnelsim.measure.guest import tcp_info
-from tunnelsim.measure.guest.experiment import End, Transfer, TransferRecord, address_of, peer_of
+from tunnelsim.measure.guest.experiment import End, Transfer, TransferRecord, peer_of
 from tunnelsim.measure.guest.network import Network
 from tunnelsim.measure.guest.timeline import Timeline
 
@@ -44,13 +44,13 @@ class BulkTransfer:
 
     def _socket(self, end: End, port: int) -> socket.socket:
         protocol, options = self._settings.protocol, self._settings.sockets[end]
-        made = self._network.hosts[end].open(socket.AF_INET, socket.SOCK_STREAM, _PROTOCOLS[protocol])
+        made = self._network.hosts[end].open(self._settings.subnet.family, socket.SOCK_STREAM, _PROTOCOLS[protocol])
         if options.controller:
             made.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, options.controller.encode())
         if options.nagle is not None:
             made.setsockopt(_PROTOCOLS[protocol], _NODELAY[protocol], not options.nagle)
         # Unbound, SCTP would offer every address of its host, and fail over to a path around the tunnels.
-        made.bind((address_of(end, self._settings.layer), port))
+        made.bind((self._settings.subnet.address_of(end), port))
         return made
 
     def _run(self) -> None:

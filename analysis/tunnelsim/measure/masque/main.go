@@ -90,8 +90,10 @@ func dial(template *uritemplate.Template, config *quic.Config) {
 
 // Opening the device tells the guest that this end is up.
 func forward(session *connectip.Conn, connection *quic.Conn) {
-	everywhere := connectip.IPRoute{StartIP: netip.IPv4Unspecified(), EndIP: netip.MustParseAddr("255.255.255.255")}
-	check(session.AdvertiseRoute([]connectip.IPRoute{everywhere}))
+	check(session.AdvertiseRoute([]connectip.IPRoute{
+		{StartIP: netip.IPv4Unspecified(), EndIP: netip.MustParseAddr("255.255.255.255")},
+		{StartIP: netip.IPv6Unspecified(), EndIP: netip.MustParseAddr("ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff")},
+	}))
 	must(session.Routes(context.Background()))
 	tun := openDevice()
 	go followPathMTU(connection)

@@ -16,7 +16,7 @@ from tunnelsim.simulator.build_cache import build_once
 
 _SOURCE = Path(__file__).parents[1] / "masque"
 _FOLDER = f"masque-{digest_of(map(file_digest, sorted(_SOURCE.iterdir())))[:12]}"
-_IP_AND_UDP = 20 + 8
+_UDP_HEADER = 8
 _AROUND_A_PACKET = 37 + 2  # what quic-go keeps free of a datagram, and HTTP/3's two numbers
 
 
@@ -28,7 +28,7 @@ class Masque(Program):
         security = place.tunnel / "security"
         options = {
             "role": place.end,
-            "server": f"{place.server}:{place.port}",
+            "server": place.server,
             "device": place.device,
             "key": f"{KIT}/server-ec.pem",
             "mtu": super().mtu(place),
@@ -66,4 +66,5 @@ class Masque(Program):
         build_once(kit / _FOLDER, "the program for `quic`", build)
 
     def _initial_packet_size(self, place: Place) -> int:
-        return min(int(place.tunnel.number("security.initialPacketSize")), place.mtu_below - _IP_AND_UDP)
+        room = place.mtu_below - place.outside.header_bytes - _UDP_HEADER
+        return min(int(place.tunnel.number("security.initialPacketSize")), room)

@@ -30,7 +30,7 @@ class OpenSsh(Program):
         else:
             command = [
                 "ssh",
-                place.server,
+                place.outside.address_of("server"),
                 "-N",
                 "-w",
                 f"{place.layer}:{place.layer}",

@@ -46,6 +46,6 @@ class UnencryptedOpenVpn(Program):
 
 
 def _command(place: Place) -> str:
-    protocol = f"tcp-{place.end}" if place.is_over_tcp else "udp"
-    remote = f"--nobind --remote {place.server}" * (place.end == "client")
+    protocol = f"tcp{place.outside.ip_version}-{place.end}" if place.is_over_tcp else f"udp{place.outside.ip_version}"
+    remote = f"--nobind --remote {place.outside.address_of('server')}" * (place.end == "client")
     return f"openvpn --proto {protocol} --port {place.port} {remote} --dev {place.device} --disable-dco"

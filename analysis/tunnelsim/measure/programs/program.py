@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 
-from tunnelsim.measure.guest.experiment import KIT, End, LayerEnd, address_of, link_device
+from tunnelsim.measure.guest.experiment import KIT, End, LayerEnd, Subnet, link_device
 from tunnelsim.measure.packages import Tool
 from tunnelsim.measure.queues import qdisc_of
 from tunnelsim.measure.settings import Settings
@@ -21,6 +21,7 @@ class Place:
     end: End
     below: list[LayerEnd]
     mtu_below: int
+    subnets: list[Subnet]
 
     @property
     def layer(self) -> int:
@@ -38,9 +39,19 @@ class Place:
         return self.tunnel.type_of("carrier") == "TcpCarrier"
 
     @property
+    def outside(self) -> Subnet:
+        """The subnet in which the client connects to the server."""
+        return self.subnets[self.layer - 1]
+
+    @property
+    def inside(self) -> Subnet:
+        """The subnet that the layer makes."""
+        return self.subnets[self.layer]
+
+    @property
     def server(self) -> str:
-        """The address that the client connects to."""
-        return address_of("server", self.layer - 1)
+        """The address and the port that the client connects to."""
+        return self.outside.with_port("server", self.port)
 
     @property
     def port(self) -> int:
@@ -80,6 +91,10 @@ class Program(ABC):
         place.tunnel.accept("mtu")
         return int(place.tunnel.number("payload.mtu"))
 
+    def mtu_within(self, place: Place, fitting: int) -> int:
+        """For a layer that follows the path's MTU. Linux takes IPv6 off a device whose MTU is below 1280."""
+        return min(Program.mtu(self, place), max(fitting, 1280 if place.inside.ip_version == 6 else 0))
+
     def versions(self) -> dict[str, str]:
         """Its columns of measured.csv."""
         return {column: value for tool in self.tools for column, value in tool.version.items()}
@@ -98,7 +113,7 @@ class Program(ABC):
             tunnel.refuse("payload.txQueue.qdisc.packetCapacity", "a TUN device needs a limit of at least one packet")
         ip = [
             f"tuntap add {place.device} mode tun",
-            f"address add {address_of(place.end, place.layer)}/24 dev {place.device}",
+            f"address add {place.inside.with_prefix(place.end)} dev {place.device}",
             f"link set {place.device} mtu {self.mtu(place)} txqueuelen {capacity:.0f} up",
         ]
         environment = {"LD_PRELOAD": f"{KIT}/shim.so"}

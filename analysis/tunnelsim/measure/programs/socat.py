@@ -17,7 +17,7 @@ _STAND_INS = {"TLS_DHE_DSS_WITH_CAMELLIA_256_CBC_SHA256": "TLS_RSA_WITH_CAMELLIA
 
 _ONLY_TLS_1_3_SUITE = "TLS_AES_256_GCM_SHA384"  # socat has no option for the others
 _KEYS = {"ECDSA": "ec", "RSA": "rsa", "any": "ec"}
-_DATAGRAM_HEADERS = 20 + 8 + 13  # IP, UDP and a DTLS record
+_DATAGRAM_HEADERS = 8 + 13  # UDP and a DTLS record
 _AEAD_BYTES = {"CHACHA20/POLY1305": 16, "AESGCM": 24, "ARIAGCM": 24, "AESCCM": 24, "AESCCM8": 16}
 _MAC_BYTES = {"MD5": 16, "SHA1": 20, "SHA256": 32, "SHA384": 48}
 _BLOCK_BYTES = 16
@@ -57,7 +57,8 @@ class _Socat(Program):
 
     def _end_at(self, place: Place, listen: str, connect: str, options: str) -> LayerEnd:
         key = self._suite(place).key
-        address = f"{listen}:{place.port}" if place.end == "server" else f"{connect}:{place.server}:{place.port}"
+        address = f"{listen}:{place.port}" if place.end == "server" else f"{connect}:{place.server}"
+        address += f",pf=ip{place.outside.ip_version}"
         address += f",commonname={NAMES['server']},no-sni" * (place.end == "client")
         address += f",cert={KIT}/{place.end}-{key}.pem,cafile={KIT}/{peer_of(place.end)}-{key}.crt{options}"
         device = f"TUN,tun-name={place.device}{',iff-no-pi' * (self._header_size(place) == 0)}"
@@ -104,5 +105,5 @@ class SocatDtls(_Socat):
         """As `Program.mtu`."""
         if not place.tunnel.flag("payload.followsPathMtu"):
             return super().mtu(place)
-        fitting = self._suite(place).plaintext_in(place.mtu_below - _DATAGRAM_HEADERS) - self._header_size(place)
-        return min(super().mtu(place), fitting)
+        room = place.mtu_below - place.outside.header_bytes - _DATAGRAM_HEADERS
+        return self.mtu_within(place, self._suite(place).plaintext_in(room) - self._header_size(place))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from base64 import b64encode
 
-from tunnelsim.measure.guest.experiment import LayerEnd, address_of, peer_of
+from tunnelsim.measure.guest.experiment import LayerEnd, peer_of
 from tunnelsim.measure.packages import Tool
 from tunnelsim.measure.programs.program import Place, Program
 
@@ -32,9 +32,9 @@ class WireGuard(Program):
         end, device = place.end, place.device
         place.tunnel.accept("nagle")  # there is no TCP for it to apply to
         peer = f"peer {_encoded(_PUBLIC_KEYS[peer_of(end)])}"
-        settings = f"private-key /proc/self/fd/0 listen-port {place.port} {peer} allowed-ips 0.0.0.0/0"
+        settings = f"private-key /proc/self/fd/0 listen-port {place.port} {peer} allowed-ips 0.0.0.0/0,::/0"
         if end == "client":  # Switching keep-alives on starts the handshake.
-            settings += f" endpoint {place.server}:{place.port} persistent-keepalive 25"
+            settings += f" endpoint '{place.server}' persistent-keepalive 25"
         interval_s = place.tunnel.limit("security.persistentKeepalive") or 0
         if interval_s % 1:
             place.tunnel.refuse("security.persistentKeepalive", "WireGuard takes whole seconds")
@@ -42,7 +42,7 @@ class WireGuard(Program):
         script += f" && wg set {device} {peer} persistent-keepalive {interval_s:.0f}"
         ip = [
             f"link add {device} mtu {self.mtu(place)} up type wireguard",
-            f"address add {address_of(end, place.layer)}/24 dev {device}",
+            f"address add {place.inside.with_prefix(end)} dev {device}",
         ]
         return LayerEnd(ip, device, ["sh", "-c", script], shaper=place.shaper, greetings=_GREETINGS[end])
 
@@ -50,7 +50,7 @@ class WireGuard(Program):
         """As `Program.mtu`."""
         if not place.tunnel.flag("payload.followsPathMtu"):
             return super().mtu(place)
-        return min(super().mtu(place), place.mtu_below - _WG_QUICK_ALLOWANCE)
+        return self.mtu_within(place, place.mtu_below - _WG_QUICK_ALLOWANCE)
 
 
 def _encoded(key: str) -> str:

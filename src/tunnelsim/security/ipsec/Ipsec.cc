@@ -4,6 +4,7 @@
 #include "tunnelsim/common/PathMtu.h"
 #include "tunnelsim/common/Status.h"
 #include "tunnelsim/security/ipsec/IpsecSettings.h"
+#include "tunnelsim/common/IcmpMessage.h"
 
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/Simsignals.h>
@@ -16,6 +17,7 @@
 namespace tunnelsim {
 
 namespace {
+const simsignal_t CLEARTEXT_SIGNAL = cComponent::registerSignal("cleartext");
 const simsignal_t PROTECTED_BYTES_SIGNAL = cComponent::registerSignal("protectedBytes");
 const simsignal_t TOO_BIG_SIGNAL = cComponent::registerSignal("tooBig");
 /// Any will do from 256 on, because a host has one association.
@@ -24,6 +26,16 @@ constexpr uint32_t SPI = 0x1000;
 bool isIpsec(const Ipv4Header& header)
 {
     return header.getProtocolId() == IP_PROT_ESP || header.getProtocolId() == IP_PROT_AH;
+}
+
+bool isErrorAboutIpsec(const Packet& packet)
+{
+    const auto header = packet.peekAtFront<Ipv4Header>();
+    if (header->getProtocolId() != IP_PROT_ICMP || header->isFragment())
+        return false;
+    const auto message = packet.peekDataAt<IcmpHeader>(header->getChunkLength());
+    return !isIcmpInfoType(message->getType()) &&
+           isIpsec(*packet.peekDataAt<Ipv4Header>(header->getChunkLength() + message->getChunkLength()));
 }
 } // namespace
 
@@ -70,9 +82,11 @@ class Ipsec : public IpHook {
     Result datagramPostRoutingHook(Packet *packet) override
     {
         const auto inner = packet->peekAtFront<Ipv4Header>();
-        const Ipv4Route *route = isSelected(*inner) ? routes->findBestMatchingRoute(peer) : nullptr;
+        if (!isSelected(*inner, inner->getDestAddress(), inner->getSrcAddress()))
+            return ACCEPT;
+        const Ipv4Route *route = routes->findBestMatchingRoute(peer);
         if (route == nullptr)
-            return isSelected(*inner) ? drop(*packet, NO_ROUTE_FOUND) : ACCEPT;
+            return drop(*packet, NO_ROUTE_FOUND);
         const int bytes = association.protectedBytes(static_cast<int>(packet->getByteLength()),
                                                      static_cast<int>(inner->getHeaderLength().get<B>()));
         const bool dontFragment = inner->getDontFragment() && (copiesDontFragment || !isTunnel());
@@ -98,11 +112,29 @@ class Ipsec : public IpHook {
         return QUEUE;
     }
 
+    // What the policy covers must arrive protected (RFC 4301, section 5.2).
+    Result datagramPreRoutingHook(Packet *packet) override
+    {
+        const auto header = packet->peekAtFront<Ipv4Header>();
+        const Ipv4Route *route = routes->findBestMatchingRoute(peer);
+        const bool isFromOutside = cameOverLink(*packet) && route != nullptr &&
+                                   route->getInterface()->getInterfaceId() == packet->getTag<InterfaceInd>()->getInterfaceId();
+        if (!isFromOutside || !isSelected(*header, header->getSrcAddress(), header->getDestAddress()) || isErrorAboutIpsec(*packet))
+            return ACCEPT;
+        Enter_Method_Silent();
+        EV_WARN << "A packet from " << header->getSrcAddress() << " is dropped, because it is not protected.\n";
+        emit(CLEARTEXT_SIGNAL, true);
+        return drop(*packet, OTHER_PACKET_DROP);
+    }
+
     Result datagramLocalInHook(Packet *packet) override
     {
         const auto header = packet->peekAtFront<Ipv4Header>();
-        if (header->getProtocolId() == IP_PROT_ICMP)
-            return takeIcmpError(*packet, header->getChunkLength()) ? DROP : ACCEPT;
+        if (isErrorAboutIpsec(*packet)) { // nothing above could use it
+            if (const IcmpMessage error = icmpMessageIn(*packet, lengthOf(header)); error.kind == IcmpMessage::Kind::TooBig)
+                pathMtu = std::min(pathMtu, error.mtu);
+            return DROP;
+        }
         if (!isIpsec(*header))
             return ACCEPT;
         const ChunkPtr sent = payloadOf(packet->peekData(), association, *this).getOriginal();
@@ -120,11 +152,11 @@ class Ipsec : public IpHook {
   private:
     bool isTunnel() const { return association.mode == ipsec::Mode::Tunnel; }
 
-    bool isSelected(const Ipv4Header& header) const
+    bool isSelected(const Ipv4Header& header, const Ipv4Address& far, const Ipv4Address& near) const
     {
-        const auto covers = [&](const Prefix& prefix) { return prefix.contains(header.getDestAddress()); };
+        const auto covers = [&](const Prefix& prefix) { return prefix.contains(far); };
         return !isIpsec(header) && std::any_of(selectors.begin(), selectors.end(), covers) &&
-               (isTunnel() || routes->isLocalAddress(header.getSrcAddress()));
+               (isTunnel() || routes->isLocalAddress(near));
     }
 
     void protect(Packet& packet, const Ipv4Header& inner, const Ipv4Route& route, int bytes, bool dontFragment)
@@ -157,18 +189,6 @@ class Ipsec : public IpHook {
         packet.addTagIfAbsent<InterfaceReq>()->setInterfaceId(route.getInterface()->getInterfaceId());
         packet.addTagIfAbsent<NextHopAddressReq>()->setNextHopAddress(route.getGateway());
         emit(PROTECTED_BYTES_SIGNAL, bytes);
-    }
-
-    // Returns whether it is an error about a protected packet, which nothing above could use.
-    bool takeIcmpError(const Packet& packet, b offset)
-    {
-        const auto message = packet.peekDataAt<IcmpHeader>(offset);
-        if (isIcmpInfoType(message->getType()) ||
-            !isIpsec(*packet.peekDataAt<Ipv4Header>(offset + message->getChunkLength())))
-            return false;
-        if (const auto tooBig = dynamicPtrCast<const IcmpPtb>(message))
-            pathMtu = std::min<int>(pathMtu, tooBig->getMtu());
-        return true;
     }
 
     void handToIp(const ChunkPtr& original, int interfaceId)

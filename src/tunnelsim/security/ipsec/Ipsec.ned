@@ -5,6 +5,7 @@ import inet.common.SimpleModule;
 //
 // IPsec to one peer, in the kernel and with static keys, so it is up from the start. It protects what this host sends
 // to the peer, and in tunnel mode also what it sends or forwards to `routes`. Both ends need the same settings.
+// It drops what arrives unprotected from those addresses, except for ICMP errors about its own packets.
 //
 // A packet is protected whole and fragmented afterwards. One with don't-fragment that would not fit is dropped, and
 // ICMP tells its source the size that would, so TCP adapts within its first flight.
@@ -14,7 +15,7 @@ import inet.common.SimpleModule;
 // ECN marks reach the protected packet, as on Linux or by RFC 6040.
 //
 // <b>Deviations.</b> There is no IKE, and so no replay check (RFC 4303, section 3.3.3). No NAT traversal, traffic
-// padding, or AH around ESP. Cleartext from the peer is accepted. A lower path MTU is never raised again.
+// padding, or AH around ESP. A lower path MTU is never raised again.
 //
 simple Ipsec extends SimpleModule
 {
@@ -34,10 +35,12 @@ simple Ipsec extends SimpleModule
         @inHostCaption;
         @display("i=block/encap");
         @signal[protectedBytes](type=long);
+        @signal[cleartext](type=bool);
         @signal[tooBig](type=bool);
         @signal[packetDropped](type=inet::Packet);
         @statistic[bytesSent](title="protected packets sent, before fragmentation"; source=protectedBytes; unit=B; record=count,sum,max);
         @statistic[tooBig](title="packets dropped because they would not fit"; record=count);
+        @statistic[cleartextDrops](title="packets dropped because they arrived unprotected"; source=cleartext; record=count);
         @statistic[queueDrops](title="packets dropped by the full queue"; source=packetDropReasonIsQueueOverflow(packetDropped); record=count);
     gates:
         input ipIn;

@@ -49,7 +49,7 @@ void TcpLifecycle::prepareSyn()
     synSentAt = simTime();
     // What any IPv6 path carries, for a destination that the routes do not know yet.
     constexpr int SAFE_MSS = 1220;
-    NetworkInterface *interface = host().interfaceTowards(remoteAddr);
+    interface = host().interfaceTowards(remoteAddr);
     if (interface != nullptr && interface->getMtu() < protocol::MIN_MSS + headerBytes())
         throw cRuntimeError("The mtu of %s is %dB: TCP needs at least %dB", interface->getInterfaceFullPath().c_str(),
                             interface->getMtu(), protocol::MIN_MSS + headerBytes());
@@ -122,6 +122,16 @@ bool TcpLifecycle::performStateTransition(const tcp::TcpEventCode& event)
         fsm.getState() == tcp::TCP_S_SYN_RCVD && isToBeAccepted() &&
         (event == tcp::TCP_E_TIMEOUT_CONN_ESTAB || event == tcp::TCP_E_RCV_RST || event == tcp::TCP_E_RCV_UNEXP_SYN);
     return TcpConnection::performStateTransition(forkFailed ? tcp::TCP_E_ABORT : event);
+}
+
+int TcpLifecycle::dataBytesWithin(int mtu) const
+{
+    return std::max(mtu - headerBytes(), protocol::MIN_MSS) - (state->ts_enabled ? TcpOptions::TIMESTAMP_BYTES : 0);
+}
+
+int TcpLifecycle::interfaceMtu() const
+{
+    return interface != nullptr ? interface->getMtu() : std::numeric_limits<int>::max();
 }
 
 bool TcpLifecycle::isOpening() const

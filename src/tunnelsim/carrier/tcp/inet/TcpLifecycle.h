@@ -28,6 +28,10 @@ class TcpLifecycle : public tcp::TcpConnection {
 
     TunnelTcp& host() const { return *static_cast<TunnelTcp *>(tcpMain); }
     int headerBytes() const { return protocol::ipAndTcpBytes(versionOf(remoteAddr)); }
+    /// What a segment holds in a packet of this length.
+    int dataBytesWithin(int mtu) const;
+    /// That of the interface through which the handshake left, as it is now.
+    int interfaceMtu() const;
     bool isOpening() const;
     void noteHandshakeTimestamp(const tcp::TcpHeader& header);
     std::unique_ptr<protocol::TcpSender> makeSender() const;
@@ -45,6 +49,8 @@ class TcpLifecycle : public tcp::TcpConnection {
     simtime_t synSentAt;
     /// It tells which of several SYNs was answered.
     std::optional<protocol::TimestampTick> echoedSynTime;
+    /// Null if there was no route.
+    NetworkInterface *interface = nullptr;
     bool interfaceHasQueue = false;
     bool interfaceTakesBursts = true;
 };

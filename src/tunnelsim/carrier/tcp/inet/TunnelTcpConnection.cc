@@ -217,8 +217,7 @@ void TunnelTcpConnection::onPathMtu(int mtu)
     Enter_Method_Silent();
     if (!sender)
         return;
-    const int mss = std::max(mtu - headerBytes(), protocol::MIN_MSS);
-    sender->reduceMss(mss - (state->ts_enabled ? TcpOptions::TIMESTAMP_BYTES : 0));
+    sender->reduceMss(dataBytesWithin(mtu));
     EV_INFO << "TCP to " << remoteAddr << ":" << remotePort << ": A router reports an MTU of " << mtu
             << " bytes, so a segment holds " << sender->segmentSize() << " bytes.\n";
     transmit();
@@ -305,6 +304,8 @@ void TunnelTcpConnection::sendAck()
 void TunnelTcpConnection::transmit()
 {
     const protocol::Time now = protocolTime();
+    // As Linux, it notices a tunnel's lower MTU without a report, and so repairs what that has cost as any other loss.
+    sender->limitMss(dataBytesWithin(interfaceMtu()));
     const auto outlet = [&] {
         return protocol::TcpSender::Outlet{headers().sackBytes(sackReporter, sender->segmentSize() - 1),
                                            static_cast<int>(queuedSegments.held())};

@@ -46,12 +46,17 @@ void TcpSender::write(Time now, int64_t bytes, int queuedSegments)
     buffer.write(bytes);
 }
 
-void TcpSender::reduceMss(int64_t newMss)
+void TcpSender::limitMss(int64_t newMss)
 {
     if (newMss >= mss)
         return;
     mss = newMss;
     controller->onPacketBytesChanged(mss);
+}
+
+void TcpSender::reduceMss(int64_t newMss)
+{
+    limitMss(newMss);
     for (const SentSegment& segment : scoreboard.all())
         if (segment.range.length() > mss)
             scoreboard.markForResending(segment);

@@ -74,6 +74,8 @@ class TcpSender {
     void setOptions(const WriterOptions& options) { buffer.setOptions(options); }
     void onAck(Time now, const Ack& ack);
     void onDeadline(Time now);
+    /// Later segments are no longer than this. Those that are under way are left to the detection of losses.
+    void limitMss(int64_t newMss);
     /// The path refused segments of the current size (RFC 1191). That is no sign of congestion.
     void reduceMss(int64_t newMss);
 
