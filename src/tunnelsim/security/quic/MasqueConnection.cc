@@ -57,14 +57,17 @@ void MasqueConnection::sendClose()
 
 void MasqueConnection::onStep(Step step)
 {
-    if (step == SETTINGS && role == protocol::Role::Server)
+    if (step == ROUTES || (step == SETTINGS && role == protocol::Role::Server))
         return;
     if (step != SETTINGS)
         open();
-    if (step != RESPONSE && !hasFailed()) {
+    if (hasFailed())
+        return;
+    if (step != RESPONSE)
         write(step == SETTINGS ? REQUEST : RESPONSE);
-        transmit();
-    }
+    if (step != SETTINGS)
+        write(ROUTES);
+    transmit();
 }
 
 void MasqueConnection::tellAbove()
