@@ -265,3 +265,14 @@ def test_ipv6_outside_and_inside(simulate, tshark, layers):
         assert tshark(interface, "ip", "frame.number") == []
     assert set(tshark("client-ppp0", "icmpv6.type == 2", "icmpv6.mtu")) == {"1400"}
     assert set(tshark("server-tun0", "icmpv6.type == 128", "ipv6.src")) == {"fd00:a:1:1::2"}
+
+
+def test_interleaved_chunks(simulate, tshark):
+    run = simulate(
+        f'*.client.app[*].payload.size = 300000B\n{CAPTURE}*.layers = "plain/sctp"\n**.interleaving = true\n*.lossRate = 0.05'
+    )
+    assert faults(tshark, "client-ppp0") == []
+    kinds = Counter(tshark("client-ppp0", FROM_CLIENT, "sctp.chunk_type"))
+    assert kinds["0"] == kinds["192"] == 0
+    assert kinds["64"] > 200
+    assert kinds["194"] > 0 < run["client.tunnel[0].carrier", "abandonedMessages:count"]

@@ -80,6 +80,73 @@ def test_unreliable_messages_are_given_up_and_reliable_ones_are_not(direct, size
     assert run.received("completed:count") == 1
 
 
+@pytest.mark.parametrize(("lifetime", "delivers_all"), [("1ms", False), ("100s", True)])
+def test_a_lost_message_is_sent_again_only_within_its_lifetime(direct, lifetime, delivers_all):
+    run = direct(f"*.lossRate = 0.05\n**.payload.interval = 50ms\n**.payload.lifetime = {lifetime}\n")
+    assert (run.received("bytesRead:count") == 300) == (run[SENDER, "retransmissions:count"] > 0) == delivers_all
+    assert run.received("completed:count") == 1
+
+
+@pytest.mark.parametrize("size", ["1000B", "5000B"])
+def test_a_lifetime_bounds_the_wait_in_the_send_buffer(direct, size):
+    # The sender offers more than the link carries, and a small window keeps the link's queue short.
+    load = f"*.datarate = 1Mbps\n*.receiveBuffer = 8KiB\n**.payload.size = {size}\n**.payload.interval = 4ms\n"
+    patient, hasty = direct(load), direct(f"{load}**.payload.lifetime = 100ms\n")
+    assert hasty.received("delay:max") < 0.5 < 1 < patient.received("delay:max")
+    assert hasty.received("bytesRead:count") + hasty[SENDER, "abandonedMessages:count"] == 300
+    hasty.assert_intact(hasty.received("bytesRead:count"))
+
+
+INTERLEAVING = '**.interleaving = true\n**.app[*].carrier.scheduler = "round_robin"\n**.payload.streams = 4\n'
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("paths", ["*.links = 1", "*.links = 2\n**.cmt = true"])
+def test_interleaved_messages_arrive_whole_under_loss(direct, paths, seed):
+    mix = "**.payload.size = intuniform(1B, 9000B)\n**.payload.ordered = uniform(0, 1) < 0.7\n"
+    run = direct(f"{paths}\nseed-set = {seed}\n*.lossRate = 0.05\n{INTERLEAVING}{mix}")
+    run.assert_intact(300)
+    assert run.received("bytesRead:sum") == run["client.app[0].payload", "bytesWritten:sum"]
+    assert run.received("completed:count") == 1
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(
+    "limit", ["maxRetransmissions = intuniform(-1, 0)", "lifetime = uniform(0, 1) < 0.5 ? 200ms : inf s"]
+)
+def test_interleaved_messages_are_given_up_one_by_one(direct, limit, seed):
+    mix = f"**.payload.size = 6000B\n**.payload.ordered = uniform(0, 1) < 0.5\n**.payload.{limit}\n"
+    run = direct(f"seed-set = {seed}\n*.lossRate = 0.05\n{INTERLEAVING}{mix}")
+    missing = 300 - run.received("bytesRead:count")
+    assert 0 < missing <= run[SENDER, "abandonedMessages:count"] < 180
+    run.assert_intact(300 - missing)
+    assert run.received("completed:count") == 1
+
+
+def test_interleaved_messages_may_exceed_the_receive_window_together(direct):
+    direct(f"{INTERLEAVING}*.receiveBuffer = 32KiB\n**.payload.size = 30000B\n**.payload.count = 20\n").assert_intact(
+        20
+    )
+
+
+def test_an_interleaved_chunk_has_four_bytes_more(direct):
+    plain, interleaved = (direct(f"**.interleaving = {value}\n").on_link(0) for value in ("false", "true"))
+    assert interleaved - plain == 300 * 4
+
+
+def test_interleaving_at_one_end_only_is_refused(forwarding_refusal):
+    assert "must be the same at both ends" in forwarding_refusal("*.client.**.interleaving = true")
+
+
+def test_a_forward_with_a_lifetime_repairs_datagrams_while_they_are_young(forward):
+    def delivered(more):
+        forwards = f'*.client.ssh.payload.localForwards = [{{protocol: "udp", port: 8000, toPort: 9000{more}}}]\n'
+        run = forward(f'*.forwarded = "udp"\n*.lossRate = 0.05\n**.payload.interval = 10ms\n{forwards}')
+        return run.received("bytesRead:count")
+
+    assert max(delivered(""), delivered(", lifetime: 1ms")) < 295 < delivered(", lifetime: 10s")
+
+
 def test_a_paused_reader_stops_the_writer_and_outlasts_the_retry_limit(direct):
     run = direct("""*.client.app[0].typename = "BulkClient"
 *.server.app[0].typename = "BulkServer"

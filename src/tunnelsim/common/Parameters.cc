@@ -11,6 +11,24 @@ std::string withUnit(double value, const cPar& parameter)
     return opp_stringf("%.10g%s", value, opp_nulltoempty(parameter.getUnit()));
 }
 
+// These take the value, because a volatile parameter has another one each time that it is read.
+double checkedRange(const cPar& parameter, double value, double min, double max)
+{
+    if (std::isnan(value) || value < min || value > max)
+        refuse(parameter, std::isinf(max)
+                              ? "must be at least " + withUnit(min, parameter)
+                              : "must be from " + withUnit(min, parameter) + " to " + withUnit(max, parameter));
+    return value;
+}
+
+simtime_t checkedTime(const cPar& parameter, double seconds)
+{
+    if (std::isinf(checkedRange(parameter, seconds, 0, INFINITY)))
+        return SIMTIME_MAX;
+    // Half the clock's range, so that two times can be added.
+    return checkedRange(parameter, seconds, 0, std::floor(SIMTIME_MAX.dbl() / 2));
+}
+
 // For the parameters of compound modules, which no C++ reads before NED sizes a submodule vector with them.
 cValue checkedCount(cComponent *context, cValue argv[], int /*argc*/)
 {
@@ -72,28 +90,20 @@ int64_t intInRange(const cPar& parameter, int64_t min, int64_t max)
 
 double doubleInRange(const cPar& parameter, double min, double max)
 {
-    const double value = parameter.doubleValue();
-    if (std::isnan(value) || value < min || value > max)
-        refuse(parameter, std::isinf(max)
-                              ? "must be at least " + withUnit(min, parameter)
-                              : "must be from " + withUnit(min, parameter) + " to " + withUnit(max, parameter));
-    return value;
+    return checkedRange(parameter, parameter.doubleValue(), min, max);
 }
 
 simtime_t timeParameter(const cPar& parameter)
 {
-    const double seconds = doubleInRange(parameter, 0);
-    if (std::isinf(seconds))
-        return SIMTIME_MAX;
-    // Half the clock's range, so that two times can be added.
-    return doubleInRange(parameter, 0, std::floor(SIMTIME_MAX.dbl() / 2));
+    return checkedTime(parameter, parameter.doubleValue());
 }
 
 simtime_t positiveTimeParameter(const cPar& parameter)
 {
-    if (parameter.doubleValue() <= 0)
+    const double seconds = parameter.doubleValue();
+    if (seconds <= 0)
         refuse(parameter, "must be above 0s");
-    return timeParameter(parameter);
+    return checkedTime(parameter, seconds);
 }
 
 } // namespace tunnelsim

@@ -14,7 +14,7 @@ namespace tunnelsim {
 struct Delivery {
     int stream = 0;
     bool ordered = true;
-    /// The message may be abandoned after this many retransmissions. Without a value it is reliable.
+    /// The message may be abandoned after this many retransmissions. Without this and a lifetime it is reliable.
     std::optional<int> maxRetransmissions;
     /// A number that the peer gets with the message, where the transport has a field for it.
     uint32_t protocolId = 0;
@@ -30,6 +30,16 @@ struct Delivery {
     /// The ECN field of the packet that carries the message, if it has a datagram to itself. A receiver gets the field
     /// that arrived.
     Ecn ecn = Ecn::NotEct;
+    /// The message may be abandoned, sent or not, when this time has passed since it was written.
+    std::optional<simtime_t> lifetime{};
+
+    bool isReliable() const { return !maxRetransmissions && !lifetime; }
+
+    void makeReliable()
+    {
+        maxRetransmissions.reset();
+        lifetime.reset();
+    }
 };
 
 /// The carriers note what happens to a message that derives from this. It serves statistics, never behaviour.

@@ -66,6 +66,8 @@ class MessageSender : public SimpleModule, private IConnection::IListener {
         delivery.ordered = par("ordered").boolValue() && service.ordered;
         const auto limit = static_cast<int>(intInRange(par("maxRetransmissions"), -1));
         delivery.maxRetransmissions = limit >= 0 ? std::optional(limit) : std::nullopt;
+        const simtime_t lifetime = positiveTimeParameter(par("lifetime"));
+        delivery.lifetime = lifetime != SIMTIME_MAX ? std::optional(lifetime) : std::nullopt;
         delivery.protocolId = intInRange(par("protocolId"), 0, std::numeric_limits<uint32_t>::max());
         delivery.priority = static_cast<int>(intInRange(par("priority"), 0));
     }
@@ -94,7 +96,7 @@ class MessageSender : public SimpleModule, private IConnection::IListener {
             connection->send(message, delivery);
             flow->onWritten(size);
             flow->messages.onWritten(message->getDueAt());
-            flow->mayAbandonMessages = flow->mayAbandonMessages || delivery.maxRetransmissions;
+            flow->mayAbandonMessages = flow->mayAbandonMessages || !delivery.isReliable();
             emit(MESSAGE_WRITTEN_SIGNAL, size);
             if (++written == count) {
                 stop();

@@ -21,6 +21,7 @@ simple MessageSender extends SimpleModule like IPayload
         int streams = default(1); // the messages take them in turn
         volatile bool ordered = default(true);
         volatile int maxRetransmissions = default(-1); // after which a carrier may give a message up; -1 is never
+        volatile double lifetime @unit(s) = default(inf s); // after which a carrier may give a message up, counted from its write
         volatile int protocolId = default(0);
         volatile int priority = default(0); // for a stream scheduler; 0 is the most important
         string startAfter = default(""); // connect when this module is ready; empty is the start of the run

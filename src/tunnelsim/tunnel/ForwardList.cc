@@ -21,10 +21,14 @@ Forward::Protocol readProtocol(const ParameterEntry& entry)
 Delivery readDelivery(const ParameterEntry& entry, Forward::Protocol protocol)
 {
     Delivery delivery;
-    if (protocol == Forward::Protocol::Udp) {
-        delivery.ordered = false;
-        delivery.maxRetransmissions = 0;
+    delivery.ordered = protocol != Forward::Protocol::Udp;
+    if (entry.has("lifetime")) {
+        if (protocol == Forward::Protocol::Tcp)
+            entry.refuse("TCP cannot lose data, and so has no `lifetime`");
+        delivery.lifetime = entry.number("lifetime", 1e-6, 1e6, "s");
     }
+    else if (protocol == Forward::Protocol::Udp)
+        delivery.maxRetransmissions = 0;
     if (entry.has("priority"))
         delivery.priority = static_cast<int>(entry.integer("priority", 0, 65535));
     if (entry.has("weight"))
@@ -50,8 +54,9 @@ std::vector<Forward> readForwards(const cPar& parameter)
     constexpr int PORTS = 65536;
     std::vector<Forward> forwards;
     std::set<std::pair<Forward::Protocol, int>> taken;
-    for (const ParameterEntry& entry : ParameterEntry::readAll(
-             parameter, {"protocol", "port", "to", "toPort", "count", "priority", "weight", "maxRetransmissions"})) {
+    for (const ParameterEntry& entry :
+         ParameterEntry::readAll(parameter, {"protocol", "port", "to", "toPort", "count", "priority", "weight",
+                                             "maxRetransmissions", "lifetime"})) {
         const int64_t count = entry.has("count") ? entry.integer("count", 0, PORTS - 1) : 1;
         Forward forward;
         forward.protocol = readProtocol(entry);

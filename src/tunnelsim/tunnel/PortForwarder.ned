@@ -16,7 +16,8 @@ import inet.common.SimpleModule;
 //  - count: this many forwards, with consecutive ports at both ends
 //  - priority, weight: for the carrier's stream scheduler; 0 and 1 by default
 //  - maxRetransmissions: over SCTP with streams, after which a message is given up; -1 is never. The default is 0
-//    for UDP and -1 for the others.
+//    for UDP without a lifetime, and otherwise -1.
+//  - lifetime: over SCTP with streams, a message is given up this long after the session has written it
 //
 // <b>Standards.</b> TCP forwarding (RFC 4254, section 7). SCTP and UDP forwarding follow Seggelmann,
 // sections 8.1 and 8.3: an SCTP message keeps its stream, order flag and protocol identifier, and UDP has a

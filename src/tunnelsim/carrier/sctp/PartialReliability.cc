@@ -7,8 +7,16 @@ namespace tunnelsim {
 void PartialReliability::abandon(const SctpMessage& message)
 {
     retransmissions.forget(message);
-    abandoned.add({message.firstTsn, message.lastTsn, message.delivery.stream,
-                   message.delivery.ordered ? std::optional(message.ssn) : std::nullopt});
+    const std::vector<uint32_t>& tsns = message.tsns;
+    for (auto first = tsns.begin(); first != tsns.end();) {
+        const auto gap =
+            std::adjacent_find(first, tsns.end(), [](uint32_t tsn, uint32_t next) { return next != tsn + 1; });
+        const auto last = gap != tsns.end() ? gap : tsns.end() - 1;
+        if (*last > retransmissions.cumulativeAck())
+            abandoned.add({*first, *last, message.delivery.stream,
+                           message.delivery.ordered ? std::optional(message.ssn) : std::nullopt, message.id});
+        first = last + 1;
+    }
 }
 
 void PartialReliability::settle()

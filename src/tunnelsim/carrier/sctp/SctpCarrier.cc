@@ -126,6 +126,7 @@ class SctpCarrier : public Carrier {
         options.streams = streams;
         parseParameter(par("scheduler"), protocol::makeScheduler);
         options.scheduler = par("scheduler").stdstringValue();
+        options.interleaves = par("interleaving");
         options.sendBuffer = intInRange(par("sendBuffer"), 1, 1 << 30);
         options.reservedBuffer = intInRange(par("reservedBuffer"), 0, options.sendBuffer - 1);
         options.countsMemory = par("sendBufferAccounting").stdstringValue() == "memory";

@@ -5,11 +5,11 @@ import tunnelsim.contract.ICarrier;
 
 //
 // Carries messages over the host's ~TunnelSctp, which has the timers and the receive buffer.
-// Each message has a stream, and may be unordered or limited in its retransmissions.
+// Each message has a stream, and may be unordered or limited in its retransmissions or its lifetime.
 // "All acknowledged" is SCTP's sender-dry event.
 //
-// <b>Standards.</b> SCTP (RFC 9260) with partial reliability by retransmission count (RFC 3758, 7496),
-// quick failover (RFC 7829), ADD-IP (RFC 5061), AUTH (RFC 4895), the I bit (RFC 7053), path MTU discovery
+// <b>Standards.</b> SCTP (RFC 9260) with partial reliability by lifetime or count (RFC 3758, 7496),
+// message interleaving (RFC 8260), quick failover (RFC 7829), ADD-IP (RFC 5061), AUTH (RFC 4895), the I bit (RFC 7053), path MTU discovery
 // by ICMP (RFC 1191), and concurrent multipath transfer with split fast retransmit and a window update for
 // each path (Iyengar, Amer and Stewart).
 //
@@ -18,7 +18,8 @@ import tunnelsim.contract.ICarrier;
 // is no reneging or stream reset. Without reneging, one FORWARD-TSN can skip several gaps, and does. INIT
 // and SHUTDOWN are first repeated after sctp.rtoInitial, whatever the round trip. A listener keeps state
 // from the INIT on. Heartbeats have no jitter. Both ends must be SctpCarriers. The kernel pays for AUTH and
-// encryption just after it has sent or accepted a packet.
+// encryption just after it has sent or accepted a packet. A lifetime is checked whenever the association could
+// send, as on Linux, and by no timer of its own. Interleaving is not announced in the handshake.
 //
 simple SctpCarrier extends SimpleModule like ICarrier
 {
@@ -32,6 +33,7 @@ simple SctpCarrier extends SimpleModule like ICarrier
 
         int streams = default(16); // outgoing
         string scheduler = default("fcfs"); // as Linux; or round_robin, fair_bandwidth, priority, per_packet, preemptive, weighted_fair
+        bool interleaving = default(false); // I-DATA chunks, between any two of which the scheduler may turn to another stream; the same at both ends
         int sendBuffer @unit(B) = default(212992B); // for what is unsent or unacknowledged
         string sendBufferAccounting @enum("memory", "payload") = default("memory"); // as Linux, which counts its bookkeeping for each chunk; or as BSD
         int reservedBuffer @unit(B) = default(int(sendBuffer / 16)); // the part that priority and preemptive keep for priority 0

@@ -10,6 +10,7 @@ constexpr int IP_AND_DATA_HEADER_BYTES = 20 + 16;
 /// A chunk's or a parameter's header and one number: a TSN, a serial number or a correlation ID.
 constexpr int NUMBERED_HEADER_BYTES = 8;
 constexpr int SKIPPED_STREAM_BYTES = 4;
+constexpr int SKIPPED_LANE_BYTES = 8;
 
 /// RFC 5061, section 4.2.
 enum AsconfRequestType : uint16_t { ADD_ADDRESS = 0xc001, DELETE_ADDRESS = 0xc002, SET_PRIMARY = 0xc004 };
@@ -27,6 +28,13 @@ template <typename Init> std::vector<L3Address> addressesOf(const sctp::SctpChun
         addresses[index] = init.getAddresses(index);
     return addresses;
 }
+
+/// INET has no I-FORWARD-TSN, and takes this for the chunk that it knows.
+struct InterleavedForwardTsn : sctp::SctpForwardTsnChunk {
+    InterleavedForwardTsn *dup() const override { return new InterleavedForwardTsn(*this); }
+
+    protocol::ForwardTsn content;
+};
 
 template <typename Chunk> Chunk *makeControlChunk(SctpChunkType type, int64_t valueBytes)
 {
@@ -93,6 +101,12 @@ void setIBits(Packet& packet)
 
 sctp::SctpChunk *makeForwardTsn(const protocol::ForwardTsn& content)
 {
+    if (const auto lanes = static_cast<int64_t>(content.lastIdByLane.size()); lanes > 0) {
+        auto *chunk = makeControlChunk<InterleavedForwardTsn>(SctpChunkType::ForwardTsn, SKIPPED_LANE_BYTES * lanes);
+        chunk->setNewCumTsn(content.newCumulativeTsn);
+        chunk->content = content;
+        return chunk;
+    }
     const auto streams = static_cast<int64_t>(content.lastSsnByStream.size());
     auto *chunk =
         makeControlChunk<sctp::SctpForwardTsnChunk>(SctpChunkType::ForwardTsn, SKIPPED_STREAM_BYTES * streams);
@@ -106,6 +120,8 @@ sctp::SctpChunk *makeForwardTsn(const protocol::ForwardTsn& content)
 
 protocol::ForwardTsn contentOf(const sctp::SctpForwardTsnChunk& chunk)
 {
+    if (const auto *interleaved = dynamic_cast<const InterleavedForwardTsn *>(&chunk))
+        return interleaved->content;
     protocol::ForwardTsn content{chunk.getNewCumTsn(), {}};
     for (size_t index = 0; index < chunk.getSidArraySize(); index++)
         content.lastSsnByStream[chunk.getSid(index)] = static_cast<uint16_t>(chunk.getSsn(index));

@@ -23,6 +23,7 @@ struct SctpOptions {
     cSimpleModule *carrier = nullptr;
     int streams = 1;
     std::string scheduler;
+    bool interleaves = false;
     int64_t sendBuffer = 0;
     int64_t reservedBuffer = 0;
     /// The host's `profile`.

@@ -1,6 +1,7 @@
 #include "tunnelsim/carrier/sctp/SctpSender.h"
 
 #include "tunnelsim/carrier/sctp/SctpChunks.h"
+#include "tunnelsim/common/Schedule.h"
 
 #include <inet/networklayer/common/FragmentationTag_m.h>
 
@@ -17,10 +18,16 @@ const simsignal_t PREEMPTED_SIGNAL = cComponent::registerSignal("preempted");
 SctpSender::SctpSender(TunnelSctpAssociation& association, SctpContext& context, InetPaths& inetPaths,
                        InetRetransmissions& retransmissions, SctpPaths& paths)
     : options(context.options), inetPaths(inetPaths), retransmissions(retransmissions), paths(paths),
-      fragmentBytes(fragmentBytesFor(inetPaths.mtu())), queues(protocol::makeScheduler(options.scheduler)),
+      fragmentBytes(fittingBytes()), queues(protocol::makeScheduler(options.scheduler),
+                                            options.interleaves ? std::optional(fragmentBytes) : std::nullopt),
       limit(options.sendBuffer, options.reservedBuffer), reliability(context, inetPaths, retransmissions, paths),
-      output(association, inetPaths, *this, fragmentBytes)
+      output(association, inetPaths, *this, options.interleaves)
 {
+}
+
+int64_t SctpSender::fittingBytes() const
+{
+    return fragmentBytesFor(inetPaths.mtu()) - (options.interleaves ? SctpUserData::INTERLEAVING_BYTES : 0);
 }
 
 bool SctpSender::hasRoomFor(int priority) const
@@ -44,6 +51,8 @@ void SctpSender::enqueue(const ChunkPtr& data, const Delivery& delivery)
     message->number = ++messagesWritten;
     message->memoryCharge = memory.onWritten(bytes, fragmentBytes);
     messagesByNumber[message->number] = message;
+    if (delivery.lifetime)
+        expiries.emplace(message->expiresAt = later(simTime(), *delivery.lifetime), message->number);
     wasAskedForQuickAcks = wasAskedForQuickAcks || delivery.acknowledgeAtOnce;
     queues.push({message->number, delivery.stream, bytes, delivery.priority, delivery.weight});
     limit.onWritten(delivery.priority, bytes);
@@ -55,6 +64,7 @@ void SctpSender::transmit(bool afterSack)
 {
     reliability.settle();
     retransmissions.forEachOverdue([this](SctpMessage& message) { giveUp(message); });
+    giveUpExpired();
     if (queues.shouldPreempt())
         preempt();
     paths.followMonitor();
@@ -86,7 +96,7 @@ bool SctpSender::onPacketTooBig(const L3Address& remote, int mtu)
     if (!inetPaths.lowerMtu(mtu))
         return false;
     options.log([&] { EV_INFO << "The path to " << remote << " has an MTU of " << mtu << " bytes\n"; });
-    fragmentBytes = fragmentBytesFor(inetPaths.mtu());
+    fragmentBytes = fittingBytes();
     retransmissions.resendAll(inetPaths.numberOf(remote));
     return true;
 }
@@ -132,13 +142,14 @@ const std::shared_ptr<SctpMessage>& SctpSender::messageOf(const protocol::Fragme
 void SctpSender::onSent(const protocol::Fragment& fragment, uint32_t tsn)
 {
     SctpMessage& message = *messageOf(fragment);
-    message.lastTsn = tsn;
-    if (fragment.isFirst())
-        message.firstTsn = tsn;
+    message.tsns.push_back(tsn);
+    if (fragment.isFirst() && options.interleaves)
+        message.id = nextIds[{message.delivery.stream, message.delivery.ordered}]++;
     if (fragment.isLast()) {
         memory.onSent(message.memoryCharge, tsn);
         if (const Transit *transit = transitOf(message.data))
             transit->firstSentAt = simTime();
+        expiries.erase({message.expiresAt, message.number});
         messagesByNumber.erase(fragment.message.number);
     }
     queues.onSent(fragment);
@@ -155,22 +166,34 @@ void SctpSender::onResent(const SctpMessage& message)
 
 // Giving up messages
 
+// What has been sent whole is given up only when it would be sent again (RFC 3758, section 4.1).
+void SctpSender::giveUpExpired()
+{
+    while (!expiries.empty() && expiries.begin()->first <= simTime()) {
+        const std::shared_ptr<SctpMessage> message = messagesByNumber.at(expiries.begin()->second);
+        giveUp(*message);
+    }
+}
+
 void SctpSender::giveUp(SctpMessage& message)
 {
     options.log([&] {
-        EV_INFO << "Abandoning message " << message.number << " of stream " << message.delivery.stream
-                << ": a chunk is lost, and it has had its " << message.delivery.maxRetransmissions.value_or(0)
-                << " retransmissions\n";
+        EV_INFO << "Abandoning message " << message.number << " of stream " << message.delivery.stream << ": "
+                << (message.expiresAt <= simTime()
+                        ? "its lifetime is over"
+                        : "a chunk is lost, and it has had its " +
+                              std::to_string(message.delivery.maxRetransmissions.value_or(0)) + " retransmissions")
+                << "\n";
     });
-    const std::optional<protocol::QueuedMessage> partlySent = queues.partlySent();
-    if (partlySent && partlySent->number == message.number) {
-        abandonPartlySent(message);
-        output.addBufferedBytes(-queues.discardRest());
-        memory.onDiscarded(message.memoryCharge);
-        messagesByNumber.erase(partlySent->number);
-    }
-    else
+    if (messagesByNumber.erase(message.number) == 0)
         reliability.abandon(message);
+    else {
+        if (!message.tsns.empty()) // or the peer never learns of it
+            abandonPartlySent(message);
+        output.addBufferedBytes(-queues.discard(message.delivery.stream, message.number));
+        memory.onDiscarded(message.memoryCharge);
+        expiries.erase({message.expiresAt, message.number});
+    }
     options.carrier->emit(ABANDONED_SIGNAL, true);
 }
 
@@ -182,6 +205,7 @@ void SctpSender::preempt()
                   << " for a more important one. It will be sent again from its start\n";
     });
     abandonPartlySent(message);
+    message.tsns.clear();
     output.addBufferedBytes(queues.rewind());
     options.carrier->emit(PREEMPTED_SIGNAL, true);
 }
@@ -189,7 +213,7 @@ void SctpSender::preempt()
 // The unsent rest takes a TSN that is never sent, so that there is something to skip (RFC 3758, section 3.5, A3).
 void SctpSender::abandonPartlySent(SctpMessage& message)
 {
-    message.lastTsn = output.skipRestOf(message);
+    message.tsns.push_back(output.skipRestOf(message));
     reliability.abandon(message);
 }
 

@@ -5,6 +5,7 @@
 #include "tunnelsim/carrier/sctp/rules/SendBufferLimit.h"
 #include "tunnelsim/carrier/sctp/rules/SendMemory.h"
 
+#include <set>
 #include <unordered_map>
 
 namespace tunnelsim {
@@ -44,6 +45,8 @@ class SctpSender : private InetSender::ISource {
     void onSent(const protocol::Fragment& fragment, uint32_t tsn) override;
     void onResent(const SctpMessage& message) override;
 
+    int64_t fittingBytes() const;
+    void giveUpExpired();
     void giveUp(SctpMessage& message);
     void preempt();
     void abandonPartlySent(SctpMessage& message);
@@ -62,6 +65,9 @@ class SctpSender : private InetSender::ISource {
 
     /// The messages that have unsent fragments.
     std::unordered_map<uint64_t, std::shared_ptr<SctpMessage>> messagesByNumber;
+    /// The numbers of those among them that have a lifetime, by its end.
+    std::set<std::pair<simtime_t, uint64_t>> expiries;
+    std::map<protocol::Lane, uint32_t> nextIds;
     uint64_t messagesWritten = 0;
     uint64_t writtenAtLastTransmit = 0;
     int64_t chunksResent = 0;

@@ -7,8 +7,7 @@ namespace tunnelsim {
 SctpTransfer::SctpTransfer(TunnelSctpAssociation& association, SctpContext& context, int reservedBytes)
     : inetPaths(association, context.addresses, reservedBytes), retransmissions(association, inetPaths),
       paths(context, inetPaths, retransmissions), addressChanges(context, inetPaths, paths),
-      sender(association, context, inetPaths, retransmissions, paths),
-      receiver(association, *context.options.carrier, context.options.followsLinux)
+      sender(association, context, inetPaths, retransmissions, paths), receiver(association, context.options)
 {
 }
 

@@ -1,3 +1,4 @@
+#include "tunnelsim/carrier/sctp/SctpChunks.h"
 #include "tunnelsim/carrier/sctp/SctpTrailer_m.h"
 #include "tunnelsim/carrier/sctp/SctpUserData.h"
 #include "tunnelsim/common/IpTwins.h"
@@ -16,7 +17,7 @@ using wire::Writer;
 ChunkPtr userDataOf(const sctp::SctpChunk& chunk)
 {
     const auto *data = dynamic_cast<const SctpUserData *>(chunk.getEncapsulatedPacket());
-    return data != nullptr ? slice(data->message->data, data->offset, data->getByteLength()) : nullptr;
+    return data != nullptr ? slice(data->message->data, data->offset, data->bytes) : nullptr;
 }
 
 constexpr int TLV_HEADER = 4;
@@ -24,7 +25,7 @@ constexpr int HMAC_SHA1 = 1;
 constexpr int AUTH_DIGEST_BYTES = 20;
 
 /// The encryption chunk has no number. A receiver skips one with the top bit.
-enum ChunkType { AUTH = 0x0f, PAD = 0x84, ENCRYPTED = 0xbf, FORWARD_TSN = 0xc0 };
+enum ChunkType { AUTH = 0x0f, I_DATA = 0x40, PAD = 0x84, ENCRYPTED = 0xbf, FORWARD_TSN = 0xc0, I_FORWARD_TSN = 0xc2 };
 enum ParameterType {
     HEARTBEAT_INFO = 1,
     IPV4_ADDRESS = 5,
@@ -36,6 +37,20 @@ enum ParameterType {
     PADDING,
     FORWARD_TSN_SUPPORTED = 0xc000,
 };
+
+/// Null for any but an I-DATA chunk.
+const SctpUserData *interleavedDataOf(const sctp::SctpChunk& chunk)
+{
+    const auto *data = dynamic_cast<const SctpUserData *>(chunk.getEncapsulatedPacket());
+    return data != nullptr && data->fragmentNumber ? data : nullptr;
+}
+
+int wireTypeOf(const sctp::SctpChunk& chunk)
+{
+    if (const auto *forward = dynamic_cast<const sctp::SctpForwardTsnChunk *>(&chunk))
+        return contentOf(*forward).lastIdByLane.empty() ? FORWARD_TSN : I_FORWARD_TSN;
+    return interleavedDataOf(chunk) != nullptr ? int{I_DATA} : chunk.getSctpChunkType();
+}
 
 /// A chunk's type and flags take the place of a parameter's type.
 Bytes tlv(int type, const Bytes& value)
@@ -97,6 +112,8 @@ Bytes forwardValue(const sctp::SctpForwardTsnChunk& forward)
     value.number(4, forward.getNewCumTsn());
     for (size_t index = 0; index < forward.getSidArraySize(); index++)
         value.number(2, forward.getSid(index)).number(2, forward.getSsn(index));
+    for (const auto& [lane, id] : contentOf(forward).lastIdByLane)
+        value.number(2, lane.first).number(2, lane.second ? 0 : 1).number(4, id);
     return value;
 }
 
@@ -124,7 +141,13 @@ Bytes valueOf(const sctp::SctpChunk& chunk, bool offersAuth, int64_t bytes)
 {
     if (const auto *data = dynamic_cast<const sctp::SctpDataChunk *>(&chunk)) {
         Writer value;
-        value.number(4, data->getTsn()).number(2, data->getSid()).number(2, data->getSsn()).number(4, data->getPpid());
+        value.number(4, data->getTsn()).number(2, data->getSid());
+        if (const SctpUserData *part = interleavedDataOf(chunk))
+            value.number(2, 0)
+                .number(4, part->message->id.value())
+                .number(4, data->getBBit() ? data->getPpid() : *part->fragmentNumber);
+        else
+            value.number(2, data->getSsn()).number(4, data->getPpid());
         const ChunkPtr message = userDataOf(chunk);
         return message ? value.add(bytesOf(message)) : value;
     }
@@ -179,8 +202,8 @@ Bytes sctpBytes(const sctp::SctpHeader& header, const SctpTrailer *trailer)
             int64_t bytes = chunk.getByteLength() - TLV_HEADER + (isOffer ? trailerBytes : 0);
             if (dynamic_cast<const sctp::SctpDataChunk *>(&chunk) == nullptr)
                 bytes += -bytes & 3;
-            packet.add(tlv(chunk.getSctpChunkType() << 8 | flagsOf(chunk),
-                           wire::part(valueOf(chunk, isOffer, bytes), 0, bytes)));
+            packet.add(
+                tlv(wireTypeOf(chunk) << 8 | flagsOf(chunk), wire::part(valueOf(chunk, isOffer, bytes), 0, bytes)));
         }
 
     // The one field that has its lowest byte first (RFC 9260, appendix A).
@@ -229,11 +252,13 @@ class SctpView : public WireViewOf<sctp::SctpHeader> {
             {10, "COOKIE ECHO"},
             {11, "COOKIE ACK"},
             {14, "SHUTDOWN COMPLETE"},
+            {I_DATA, "I-DATA"},
             {0x80, "ASCONF ACK"},
             {0xc0, "FORWARD TSN"},
             {0xc1, "ASCONF"},
+            {I_FORWARD_TSN, "I-FORWARD TSN"},
         };
-        const auto found = names.find(chunk.peekLastChunk()->getSctpChunkType());
+        const auto found = names.find(wireTypeOf(*chunk.peekLastChunk()));
         return found != names.end() ? found->second : "SCTP";
     }
 };

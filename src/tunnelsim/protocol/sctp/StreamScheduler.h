@@ -25,7 +25,7 @@ struct QueuedMessage {
 using StreamHeads = std::map<int, QueuedMessage>;
 
 /// Decides which stream's message goes into an SCTP packet next (Seggelmann, section 8.2.3). The fragments of a message
-/// have consecutive TSNs, so it is asked only between messages.
+/// have consecutive TSNs, so it is asked only between messages. With interleaving, each fragment is a message to it.
 class StreamScheduler {
   public:
     virtual ~StreamScheduler() = default;

@@ -94,7 +94,7 @@ void SshChannelConnection::send(const ChunkPtr& data, const Delivery& delivery)
         throw cRuntimeError(&session.owner(), "send() on a connection that is not open");
     const bool carriesSctp = forward.protocol == Forward::Protocol::Sctp;
     const Delivery& wanted = carriesSctp ? delivery : forward.delivery;
-    const bool reliable = !settings.transport.format.reorderable || !forward.delivery.maxRetransmissions;
+    const bool reliable = !settings.transport.format.reorderable || forward.delivery.isReliable();
     if (keepsBoundaries && reliable && lengthOf(data) > state.maxMessageBytes())
         throw cRuntimeError(&session.owner(),
                             "A message of %" PRId64 " bytes may never be sent: the peer's window must be twice that",

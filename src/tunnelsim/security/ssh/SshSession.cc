@@ -292,7 +292,7 @@ Delivery SshSession::deliveryOf(SshChannelConnection& channel, const ssh::Lane& 
     delivery.stream = lane.stream == 0 ? *channel.firstStream : streams.streamFor(channel.id, lane.stream);
     delivery.ordered = lane.ordered;
     if (lane.reliable)
-        delivery.maxRetransmissions.reset();
+        delivery.makeReliable();
     return delivery;
 }
 

@@ -164,7 +164,7 @@ class TlsPerStream : public SecurityLayer {
         {
             record.sessions = module.streams;
             delivery.ordered = true;
-            delivery.maxRetransmissions.reset();
+            delivery.makeReliable();
             work.onSent(record);
             module.emit(registerSignal(plaintext ? "dataBytesSent" : "handshakeBytesSent"), record.wireBytes);
             below->send(TlsRecord::of(record, plaintext), delivery);

@@ -3,6 +3,7 @@
 #include "tunnelsim/carrier/sctp/SctpChunks.h"
 #include "tunnelsim/carrier/sctp/inet/TunnelSctpAssociation.h"
 #include "tunnelsim/carrier/sctp/rules/SctpWindows.h"
+#include "tunnelsim/common/Parameters.h"
 
 namespace tunnelsim {
 
@@ -10,9 +11,9 @@ namespace {
 const simsignal_t ADVERTISED_WINDOW_SIGNAL = cComponent::registerSignal("advRwnd");
 } // namespace
 
-InetReceiver::InetReceiver(TunnelSctpAssociation& association, const cModule& carrier, bool followsLinux)
-    : association(association), carrier(carrier), followsLinux(followsLinux),
-      advertisedWindow(static_cast<int64_t>(association.state->localRwnd))
+InetReceiver::InetReceiver(TunnelSctpAssociation& association, const SctpOptions& options)
+    : association(association), carrier(*options.carrier), followsLinux(options.followsLinux),
+      interleaves(options.interleaves), advertisedWindow(static_cast<int64_t>(association.state->localRwnd))
 {
     association.subscribe(ADVERTISED_WINDOW_SIGNAL, this);
     association.state->disableReneging = true;
@@ -63,8 +64,12 @@ InetReceiver::Arrival InetReceiver::disguise(sctp::SctpDataChunk& chunk) const
     if (userData == nullptr)
         throw cRuntimeError(&carrier, "Received data that no SctpCarrier sent");
     Arrival arrival{{chunk.getTsn(), chunk.getSid(), chunk.getSsn(), !chunk.getUBit(), chunk.getBBit(), chunk.getEBit(),
-                     userData->getByteLength()},
+                     userData->bytes},
                     {userData->message->data, {}}};
+    if (userData->fragmentNumber.has_value() != interleaves)
+        refuse(carrier.par("interleaving"), "must be the same at both ends");
+    if (interleaves)
+        arrival.first.place = {userData->message->id.value(), *userData->fragmentNumber};
     Delivery& delivery = arrival.second.delivery;
     delivery.stream = chunk.getSid();
     delivery.ordered = !chunk.getUBit();

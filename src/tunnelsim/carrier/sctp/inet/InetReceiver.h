@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tunnelsim/carrier/sctp/SctpOptions.h"
 #include "tunnelsim/carrier/sctp/SctpUserData.h"
 #include "tunnelsim/carrier/sctp/inet/IAssociationUser.h"
 #include "tunnelsim/carrier/sctp/rules/Reassembly.h"
@@ -12,7 +13,7 @@ namespace tunnelsim {
 /// Reassembly. INET's own truncates unordered messages that were fragmented, and lets a FORWARD-TSN skip reliable ones.
 class InetReceiver : private cListener {
   public:
-    InetReceiver(TunnelSctpAssociation& association, const cModule& carrier, bool followsLinux);
+    InetReceiver(TunnelSctpAssociation& association, const SctpOptions& options);
 
     /// Takes any packet of an established association. Returns false if it ends the association.
     bool process(sctp::SctpHeader& packet, const L3Address& source, const L3Address& destination);
@@ -35,6 +36,7 @@ class InetReceiver : private cListener {
     TunnelSctpAssociation& association;
     const cModule& carrier;
     bool followsLinux;
+    bool interleaves;
     protocol::Reassembly<SctpMessage> received;
     int64_t advertisedWindow;
 };

@@ -85,7 +85,8 @@ void InetRetransmissions::forEachOverdue(const std::function<void(SctpMessage&)>
     for (auto next = chunks.begin(); next != chunks.end();) {
         const auto [tsn, chunk] = *next++;
         const std::optional<int> limit = messageIn(chunk)->delivery.maxRetransmissions;
-        if (!limit || static_cast<int>(chunk->numberOfRetransmissions) < *limit)
+        const bool isAtLimit = limit && static_cast<int>(chunk->numberOfRetransmissions) >= *limit;
+        if (!isAtLimit && simTime() < messageIn(chunk)->expiresAt)
             continue;
         // The copy keeps the message alive while its chunks go.
         const std::shared_ptr<SctpMessage> message = messageIn(chunk);
@@ -96,7 +97,7 @@ void InetRetransmissions::forEachOverdue(const std::function<void(SctpMessage&)>
 
 void InetRetransmissions::forget(const SctpMessage& message)
 {
-    for (uint32_t tsn = message.firstTsn; tsn <= message.lastTsn; tsn++)
+    for (const uint32_t tsn : message.tsns)
         if (sctp::SctpDataVariables *chunk = association.retransmissionQ->getChunk(tsn))
             forget(chunk);
 }
@@ -114,7 +115,7 @@ void InetRetransmissions::forget(sctp::SctpDataVariables *chunk)
         countAsLost(chunk, -1);
     chunk->queuedOnPath->queuedBytes -= chunk->booksize;
     association.state->queuedSentBytes -= chunk->booksize;
-    association.state->sendBuffer -= chunk->booksize;
+    association.state->sendBuffer -= chunk->len / 8;
     association.retransmissionQ->deleteMsg(chunk->tsn);
     delete chunk;
 }

@@ -1,5 +1,6 @@
 #include "tunnelsim/carrier/sctp/inet/InetSender.h"
 
+#include "tunnelsim/carrier/sctp/SctpChunks.h"
 #include "tunnelsim/carrier/sctp/inet/TunnelSctpAssociation.h"
 
 namespace tunnelsim {
@@ -11,15 +12,16 @@ const simsignal_t FAST_RESENT_SIGNAL = cComponent::registerSignal("pathTsnFastRT
 const simsignal_t TIMER_RESENT_SIGNAL = cComponent::registerSignal("pathTsnTimerBasedRTX");
 } // namespace
 
-InetSender::InetSender(TunnelSctpAssociation& association, InetPaths& paths, ISource& source, int64_t fragmentBytes)
-    : association(association), paths(paths), source(source), maxBurst(static_cast<int>(association.state->maxBurst))
+InetSender::InetSender(TunnelSctpAssociation& association, InetPaths& paths, ISource& source, bool interleaves)
+    : association(association), paths(paths), source(source), interleaves(interleaves),
+      maxBurst(static_cast<int>(association.state->maxBurst))
 {
     association.setStreamChooser([this] { return offerFragment(); });
     for (const simsignal_t signal : {TSN_SENT_SIGNAL, FAST_RESENT_SIGNAL, TIMER_RESENT_SIGNAL})
         association.subscribe(signal, this);
 
     sctp::SctpStateVariables& state = *association.state;
-    state.fragPoint = fragmentBytes;
+    state.fragPoint = fragmentBytesFor(paths.mtu());
     state.lastTsnAck = state.nextTsn - 1;
     state.prMethod = sctp::PR_NONE;
     state.nagleEnabled = false;
@@ -91,7 +93,8 @@ int32_t InetSender::offerFragment()
 
     const std::shared_ptr<SctpMessage>& message = source.messageOf(*next);
     auto *chunk = new sctp::SctpDataMsg();
-    chunk->encapsulate(new SctpUserData(message, next->offset, next->bytes));
+    const auto fragmentNumber = interleaves ? std::optional<uint32_t>(message->tsns.size()) : std::nullopt;
+    chunk->encapsulate(new SctpUserData(message, next->offset, next->bytes, fragmentNumber));
     chunk->setSid(stream);
     chunk->setPpid(message->delivery.protocolId);
     chunk->setOrdered(message->delivery.ordered);
@@ -120,6 +123,8 @@ void InetSender::receiveSignal(cComponent * /*emitter*/, simsignal_t signal, uin
         source.onResent(*static_cast<SctpUserData *>(association.retransmissionQ->getChunk(tsn)->userData)->message);
         return;
     }
+    if (interleaves) // INET takes them off with the payload
+        addBufferedBytes(SctpUserData::INTERLEAVING_BYTES);
     source.onSent(*std::exchange(offered, std::nullopt), tsn);
     association.state->ssNextStream = false;       // INET sets it again when the packet leaves
     association.state->lastMsgWasFragment = false; // or it would not ask for the next

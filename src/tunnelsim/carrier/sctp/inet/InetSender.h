@@ -29,7 +29,7 @@ class InetSender : private cListener {
     };
 
     /// From now on INET sends data only inside transmit().
-    InetSender(TunnelSctpAssociation& association, InetPaths& paths, ISource& source, int64_t fragmentBytes);
+    InetSender(TunnelSctpAssociation& association, InetPaths& paths, ISource& source, bool interleaves);
 
     /// Sends what the windows allow, retransmissions first, on the paths that the monitor finds usable.
     void transmit(const protocol::PathMonitor& monitor, bool afterSack);
@@ -57,6 +57,7 @@ class InetSender : private cListener {
     TunnelSctpAssociation& association;
     InetPaths& paths;
     ISource& source;
+    bool interleaves;
     int maxBurst;
     /// The one fragment in INET's stream queues.
     std::optional<protocol::Fragment> offered;

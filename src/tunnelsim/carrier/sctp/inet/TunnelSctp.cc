@@ -7,12 +7,27 @@
 #include "tunnelsim/common/Shortcut.h"
 
 #include <inet/common/ProtocolTag_m.h>
+#include <inet/common/packet/Message.h>
 #include <inet/common/socket/SocketTag_m.h>
 #include <inet/networklayer/common/L3AddressTag_m.h>
 
 #include <set>
 
 namespace tunnelsim {
+
+namespace {
+// They would get the routing table of IPv4.
+void refuseInetsOwnOverIpv6(const cMessage& message)
+{
+    const auto *request = dynamic_cast<const Request *>(&message);
+    const auto open = request != nullptr ? request->findTag<SctpOpenReq>() : nullptr;
+    if (!open)
+        return;
+    const AddressVector& further = open->getRemoteAddresses();
+    if (versionOf(further.empty() ? open->getRemoteAddr() : further.front()) == IpVersion::V6)
+        throw cRuntimeError("INET's own SCTP applications cannot use IPv6 here. Use a stack with an SctpCarrier");
+}
+} // namespace
 
 /// Creates the carriers' associations and hands them their packets. INET's listeners can only clone its own type.
 class TunnelSctp : public WithShortcuts<sctp::Sctp>, public IHostSctp, public HostLifecycle {
@@ -129,6 +144,7 @@ void TunnelSctp::handleMessage(cMessage *message)
         delete packet;
         return;
     }
+    refuseInetsOwnOverIpv6(*message);
     Sctp::handleMessage(message);
 }
 

@@ -8,22 +8,30 @@
 
 namespace tunnelsim::protocol {
 
+/// A stream, and whether its ordered or its unordered messages are meant.
+using Lane = std::pair<int, bool>;
+
 /// The content of a FORWARD-TSN chunk (RFC 3758, section 3.2).
 struct ForwardTsn {
     int64_t newCumulativeTsn = 0;
     /// The last skipped sequence number of each stream that loses ordered messages.
     std::map<int, uint16_t> lastSsnByStream;
+    /// Only in an I-FORWARD-TSN, which names unordered messages too (RFC 8260, section 2.3.1).
+    std::map<Lane, uint32_t> lastIdByLane{};
 };
 
 /// The messages that a sender has given up and that the receiver still waits for.
 class AbandonedMessages {
   public:
+    /// One whose fragments lie between those of others is added in runs of consecutive TSNs.
     struct Message {
         int64_t firstTsn = 0;
         int64_t lastTsn = 0;
         int stream = 0;
         /// None if it is unordered.
         std::optional<uint16_t> ssn;
+        /// With interleaving.
+        std::optional<uint32_t> id{};
     };
 
     void add(const Message& message) { byLastTsn[message.lastTsn] = message; }
@@ -51,6 +59,8 @@ class AbandonedMessages {
             forward.newCumulativeTsn = std::max(forward.newCumulativeTsn, lastTsn);
             if (message.ssn)
                 forward.lastSsnByStream[message.stream] = *message.ssn;
+            if (message.id)
+                forward.lastIdByLane[{message.stream, message.ssn.has_value()}] = *message.id;
         }
         return forward.newCumulativeTsn > cumulativeTsn ? std::optional(forward) : std::nullopt;
     }

@@ -1,25 +1,15 @@
 #pragma once
 
 #include "tunnelsim/carrier/sctp/rules/AbandonedMessages.h"
+#include "tunnelsim/carrier/sctp/rules/InterleavedFragments.h"
 
 #include <deque>
 #include <utility>
 
 namespace tunnelsim::protocol {
 
-/// The header of a DATA chunk.
-struct DataHeader {
-    int64_t tsn = 0;
-    int stream = 0;
-    uint16_t ssn = 0;
-    bool ordered = true;
-    bool first = true;
-    bool last = true;
-    int64_t bytes = 0;
-};
-
 /// An SCTP receive buffer: joins fragments, and releases each stream's ordered messages in order (RFC 9260, sections
-/// 6.5, 6.6 and 6.9). `Content` is what the caller attaches to a chunk; a message has that of its first.
+/// 6.5, 6.6 and 6.9). `Content` is what the caller attaches to a chunk; it must be the same for all of a message.
 template <typename Content> class Reassembly {
   public:
     struct Message {
@@ -30,6 +20,10 @@ template <typename Content> class Reassembly {
     /// Takes each TSN at most once.
     void add(const DataHeader& header, Content content)
     {
+        if (header.place) {
+            addInterleaved(header, std::move(content));
+            return;
+        }
         heldBytes += header.bytes;
         Run run{{header, std::move(content)}, header.tsn};
         if (const auto after = runs.find(header.tsn + 1); !header.last && after != runs.end()) {
@@ -53,6 +47,7 @@ template <typename Content> class Reassembly {
     /// RFC 3758, section 3.6.
     void skip(const ForwardTsn& forward)
     {
+        interleaved.skip(forward.lastIdByLane);
         for (auto run = runs.begin(); run != runs.end() && run->first <= forward.newCumulativeTsn;
              run = runs.erase(run))
             heldBytes -= run->second.message.header.bytes - run->second.readBytes;
@@ -78,6 +73,8 @@ template <typename Content> class Reassembly {
     /// when the buffer is full, and goes on to that message's end. read() still returns the message whole.
     void readPart(int64_t cumulativeTsn, bool isFull)
     {
+        if (!canRead())
+            interleaved.readParts(cumulativeTsn, isFull);
         if (runs.empty() || canRead())
             return;
         Run& run = runs.begin()->second;
@@ -86,7 +83,7 @@ template <typename Content> class Reassembly {
     }
 
     /// What takes room in the receive window.
-    int64_t bytes() const { return heldBytes; }
+    int64_t bytes() const { return heldBytes + interleaved.bytes(); }
 
   private:
     /// Consecutive fragments of one message.
@@ -108,6 +105,14 @@ template <typename Content> class Reassembly {
         run.message.header.bytes += next.message.header.bytes;
         run.message.header.last = next.message.header.last;
         run.lastTsn = next.lastTsn;
+    }
+
+    void addInterleaved(DataHeader header, Content content)
+    {
+        if (const std::optional<int64_t> bytes = interleaved.add(header)) {
+            heldBytes += header.bytes = *bytes;
+            complete({header, std::move(content)});
+        }
     }
 
     void complete(Message message)
@@ -132,6 +137,7 @@ template <typename Content> class Reassembly {
     }
 
     std::map<int64_t, Run> runs;
+    InterleavedFragments interleaved;
     std::map<int, Stream> streams;
     std::deque<Message> ready;
     int64_t heldBytes = 0;

@@ -7,61 +7,75 @@ namespace tunnelsim::protocol {
 
 void StreamQueues::push(const QueuedMessage& message)
 {
-    messagesByStream[message.stream].push_back(message);
+    queues[message.stream].messages.push_back(message);
     count(message.stream, message.bytes);
-    if (heads.emplace(message.stream, message).second)
-        scheduler->onWaiting(message);
+    if (heads.count(message.stream) == 0)
+        renewHead(message.stream);
 }
 
 std::optional<Fragment> StreamQueues::next(bool startsPacket, int64_t maxBytes) const
 {
     if (heads.empty())
         return std::nullopt;
-    const std::optional<int> stream = sentBytes > 0 ? sendingStream : scheduler->choose(heads, startsPacket);
+    const std::optional<int> stream = sendingStream ? sendingStream : scheduler->choose(heads, startsPacket);
     if (!stream && !startsPacket)
         return std::nullopt;
-    const auto head = stream ? heads.find(*stream) : heads.end();
-    if (head == heads.end())
+    if (!stream || heads.count(*stream) == 0)
         throw std::logic_error("The scheduler must choose a stream that has a message");
-    return Fragment{head->second, sentBytes, std::min(maxBytes, head->second.bytes - sentBytes)};
+    const auto& [messages, sentBytes] = queues.at(*stream);
+    return Fragment{messages.front(), sentBytes, std::min(maxBytes, messages.front().bytes - sentBytes)};
 }
 
 void StreamQueues::onSent(const Fragment& fragment)
 {
-    sendingStream = fragment.message.stream;
-    sentBytes += fragment.bytes;
-    count(sendingStream, -fragment.bytes);
-    if (fragment.isFirst())
-        scheduler->onStarted(fragment.message);
+    const int stream = fragment.message.stream;
+    Queue& queue = queues.at(stream);
+    count(stream, -fragment.bytes);
+    if (fragment.isFirst() || turnBytes)
+        scheduler->onStarted(heads.at(stream));
+    queue.sentBytes = fragment.isLast() ? 0 : queue.sentBytes + fragment.bytes;
     if (fragment.isLast())
-        popHead(sendingStream);
+        queue.messages.pop_front();
+    sendingStream = fragment.isLast() || turnBytes ? std::nullopt : std::optional(stream);
+    if (!sendingStream)
+        renewHead(stream);
 }
 
 std::optional<QueuedMessage> StreamQueues::partlySent() const
 {
-    return sentBytes > 0 ? std::optional(heads.at(sendingStream)) : std::nullopt;
+    return sendingStream ? std::optional(heads.at(*sendingStream)) : std::nullopt;
 }
 
 bool StreamQueues::shouldPreempt() const
 {
     const std::optional<QueuedMessage> sending = partlySent();
     return sending && std::any_of(heads.begin(), heads.end(), [&](const auto& head) {
-               return head.first != sendingStream && scheduler->preempts(head.second, *sending);
+               return head.first != sending->stream && scheduler->preempts(head.second, *sending);
            });
 }
 
 int64_t StreamQueues::rewind()
 {
-    count(sendingStream, sentBytes);
-    scheduler->onWaiting(heads.at(sendingStream));
-    return std::exchange(sentBytes, 0);
+    const int stream = std::exchange(sendingStream, std::nullopt).value();
+    const int64_t sentBytes = std::exchange(queues.at(stream).sentBytes, 0);
+    count(stream, sentBytes);
+    renewHead(stream);
+    return sentBytes;
 }
 
-int64_t StreamQueues::discardRest()
+int64_t StreamQueues::discard(int stream, uint64_t number)
 {
-    const int64_t rest = heads.at(sendingStream).bytes - sentBytes;
-    count(sendingStream, -rest);
-    popHead(sendingStream);
+    auto& [messages, sentBytes] = queues.at(stream);
+    const auto found =
+        std::find_if(messages.begin(), messages.end(), [&](auto& each) { return each.number == number; });
+    const bool isHead = found == messages.begin();
+    const int64_t rest = found->bytes - (isHead ? std::exchange(sentBytes, 0) : 0);
+    count(stream, -rest);
+    messages.erase(found);
+    if (isHead && sendingStream == stream)
+        sendingStream.reset();
+    if (isHead)
+        renewHead(stream);
     return rest;
 }
 
@@ -77,15 +91,17 @@ void StreamQueues::count(int stream, int64_t bytes)
     totalBytes += bytes;
 }
 
-void StreamQueues::popHead(int stream)
+void StreamQueues::renewHead(int stream)
 {
-    sentBytes = 0;
-    std::deque<QueuedMessage>& messages = messagesByStream[stream];
-    messages.pop_front();
-    if (messages.empty())
+    const auto& [messages, sentBytes] = queues.at(stream);
+    if (messages.empty()) {
         heads.erase(stream);
-    else
-        scheduler->onWaiting(heads[stream] = messages.front());
+        return;
+    }
+    QueuedMessage& head = heads[stream] = messages.front();
+    if (turnBytes)
+        head.bytes = std::min(*turnBytes, head.bytes - sentBytes);
+    scheduler->onWaiting(head);
 }
 
 } // namespace tunnelsim::protocol
