@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from traffic import GATEWAYS, PATH, UDP, applications, call, messages, stock_call, stock_transfer
+from traffic import GATEWAYS, PATH, UDP, applications, call, messages, stock, stock_call, stock_transfer
 from tunnelsim.common.paths import ROOT
 
 OUTER, INNER = "*.outerIpVersion = 6\n", "*.innerIpVersion = 6\n"
@@ -190,6 +190,10 @@ def test_inets_own_applications_take_a_twin(simulate, refusal, pair):
         ('*.client.app[0].remoteAddress = "fd00:a:1:1::1"', "is an IPv6 address, and this module uses IPv4"),
         (f'{INNER}*.client.app[0].remoteAddress = "2001:db8::1"', "must be the twin of an IPv4 address"),
         (f'{INNER}*.client.app[0].remoteAddress = "server"', "leads around the tunnel"),
+        (f'{OUTER}*.client.app[0].remoteAddress = "server%ppp0"', "which carries IPv6. Send it to fd00:c0:a8:"),
+        (f'{INNER}*.client.app[0].remoteAddress = "server%ppp0"', "which carries IPv4. Send it to 192.168."),
+        ("*.client.outerIpVersion = 6", "HostToHost.server, which has no IPv6"),
+        ("*.client.ipVersion = 6\n*.client.outerIpVersion = 4", "HostToHost.server, which has no IPv6"),
         (f"{INNER}**.tunnel[0].mtu = 1200B", "1280"),
         (f"{OUTER}**.ppp.mtu = 1200B", "IPv6 needs at least 1280B"),
         (f'{INNER}*.layers = "quic quic"', "leave 1224 bytes of a packet, and IP needs 1280"),
@@ -200,6 +204,27 @@ def test_inets_own_applications_take_a_twin(simulate, refusal, pair):
 )
 def test_what_cannot_work_is_refused(refusal, settings, cause):
     assert cause in refusal(settings)
+
+
+def test_inets_own_application_cannot_pass_for_ipv6_on_a_bare_link(refusal):
+    assert "which carries IPv6" in refusal(f"*.k = 0\n{OUTER}", base=PATH + applications([stock_call()], k=0))
+
+
+def test_inets_own_sctp_client_is_refused(refusal):
+    client = stock("SctpClient", "SctpServer", connectAddress='"server(ipv6)"')
+    traffic = applications([client], k=0).replace('"server%ppp0"', '"server(ipv6)"')
+    assert "Use a stack with an SctpCarrier" in refusal(f"*.k = 0\n{OUTER}*.*.hasSctp = true", base=PATH + traffic)
+
+
+def test_cross_traffic_fits_a_frame(simulate):
+    run = simulate(f"{OUTER}*.crossRate = 5Mbps\n*.dropsFragments = true")
+    assert run[FORWARD, "lostFrames:count"] == 0 < run["crossServer.datagramSink.payload", "bytesRead:count"]
+
+
+def test_a_ping_of_several_fragments_learns_the_paths_mtu(simulate):
+    narrow = "*.hasRouter = true\n*.*outer.ppp[1].ppp.mtu = 1400B\n*.client.app[0].size = 4000B\n"
+    run = simulate(f"*.k = 0\n{OUTER}{narrow}{PING}", base=PATH)
+    assert run["client.app[0]", "rtt:count"] == 8  # each direction loses its first
 
 
 def test_ipv6_inside_passes_a_nat_outside(simulate):

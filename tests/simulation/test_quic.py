@@ -131,3 +131,13 @@ def test_under_ssh_a_loss_delays_only_its_own_channel(forward):
 )
 def test_what_cannot_work_is_refused(refusal, settings, reason):
     assert reason in refusal(settings)
+
+
+def test_tcp_inside_follows_the_mtu_down_and_up_again_after_a_migration(simulate):
+    settings = 'network = tunnelsim.networks.MobileAccess\n*.layers = "quic"\n*.cable.datarate = 13Mbps\n'
+    settings += "*.client.app[0].payload.startTime = 1s\n*.client.app[0].payload.size = 8MB\n"
+    staying, moving = (
+        simulate(settings + schedule)["client.tunnel[0].security", "dataBytesSent:count"]
+        for schedule in ("", '*.client.roaming.schedule = [{at: 2s, down: "cable"}]')
+    )
+    assert staying < moving < 1.03 * staying

@@ -52,6 +52,7 @@ network MobileAccess
         int trafficIpVersion = select(depth > 0 ? 1 : 0, checkedIpVersion("outerIpVersion"), checkedIpVersion("innerIpVersion"));
         *.ipVersion = default(this.trafficIpVersion);
         *.outerIpVersion = default(this.outerIpVersion);
+        *.onlyIpVersion = default(max(this.outerIpVersion, this.innerIpVersion) == 6 ? this.outerIpVersion : 0);
         access.ipVersion = default(this.outerIpVersion);
         core.ipVersion = default(this.outerIpVersion);
         adversary.ipVersion = default(this.outerIpVersion);

@@ -42,6 +42,7 @@ network SshForwarding
         *.hasIpv6 = default(this.hasIpv6);
         *.ipVersion = default(this.innerIpVersion);
         *.ssh.carrier.ipVersion = default(this.outerIpVersion);
+        *.onlyIpVersion = default(this.hasIpv6 ? this.outerIpVersion : 0);
         *.ppp[*].queueKind = default(this.queueKind);
         **.expectedDatarate = default(this.datarate);
         *.numApps = default(this.numChannels);

@@ -52,6 +52,7 @@ module TunnelPath
         int trafficIpVersion = select(depth > 0 ? 1 : 0, checkedIpVersion("outerIpVersion"), checkedIpVersion("innerIpVersion"));
         *.ipVersion = default(this.trafficIpVersion);
         *.outerIpVersion = default(this.outerIpVersion);
+        *.onlyIpVersion = default(max(this.outerIpVersion, this.innerIpVersion) == 6 ? this.outerIpVersion : 0);
         *outer.ipVersion = default(this.outerIpVersion);
         cross*.ipVersion = default(this.outerIpVersion);
         client.ppp[0].queueKind = default(this.hasRouter ? "droptail" : this.queueKind);

@@ -33,6 +33,7 @@ network WebAccess extends TunnelPath
         internet: Link {
             datarate = default(parent.internetDatarate);
             delay = default(parent.internetDelay);
+            onlyIpVersion = parent.trafficIpVersion == 6 ? 6 : 0;
             **.countsAsWire = default(false);
             @display("p=760,50");
         }

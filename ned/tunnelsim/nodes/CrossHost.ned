@@ -31,7 +31,7 @@ module CrossHost extends Host
             @display("p=375,76");
         }
         datagrams: MessageClient if datagramRate > 0bps {
-            payload.size = 1472B;
+            payload.size = parent.ipVersion == 6 ? 1452B : 1472B;
             payload.interval = exponential(12112bps / parent.datagramRate * 1s);
             @display("p=525,76");
         }

@@ -19,6 +19,7 @@ module Link extends LinkDirections
         double outageStart @unit(s) = default(0s);
         double outageDuration @unit(s) = default(0s);
         bool dropsFragments = default(false); // a firewall that passes no IP fragment
+        int onlyIpVersion = default(0); // with 4 or 6, a packet of the other version stops the run
         string startAfter = default(""); // loss and outageStart count from when this module is ready
         *.datarate = default(this.datarate);
         *.delay = default(this.delay);
@@ -27,6 +28,7 @@ module Link extends LinkDirections
         **.outageStart = default(this.outageStart);
         **.outageDuration = default(this.outageDuration);
         **.dropsFragments = default(this.dropsFragments);
+        **.onlyIpVersion = default(this.onlyIpVersion);
         **.startAfter = default(this.startAfter);
         @display("i=misc/cloud");
     gates:

@@ -42,6 +42,14 @@ bool IpHook::cameOverLink(const Packet& packet) const
     return (from->getNodeInputGateId() != -1 || from->isWireless()) && !packet.hasTag<DecryptedInd>();
 }
 
+cModule *nodeAcross(NetworkInterface& interface)
+{
+    const cChannel *wire = interface.getTxTransmissionChannel();
+    if (wire == nullptr || !interface.isPointToPoint())
+        return nullptr;
+    return findContainingNode(wire->getSourceGate()->getPathEndGate()->getOwnerModule());
+}
+
 const TransportHeaderBase *transportHeaderOf(const ChunkPtr& segment)
 {
     const Chunk *first = nullptr;

@@ -41,6 +41,9 @@ class IpHook : public SimpleModule, public NetfilterBase::HookBase {
     IInterfaceTable *interfaceTable = nullptr;
 };
 
+/// The node at the other end of a point-to-point interface's cable. Null if it has none, as a tunnel's device.
+cModule *nodeAcross(NetworkInterface& interface);
+
 /// The transport header that the bytes begin with, even if they hold only its start, as an ICMP error does. Or null.
 const TransportHeaderBase *transportHeaderOf(const ChunkPtr& segment);
 

@@ -71,6 +71,15 @@ IpVersion ipVersionOf(const cComponent& module)
     return version;
 }
 
+void requireIpv6(const cModule& node)
+{
+    if (findIpModule(node, IpVersion::V6) == nullptr)
+        throw cRuntimeError(
+            "An IPv6 packet is on its way to %s, which has no IPv6. Give both ends the same ipVersion, and "
+            "the nodes between them hasIpv6 = true",
+            node.getFullPath().c_str());
+}
+
 cModule *findIpModule(const cModule& node, IpVersion version)
 {
     return node.findModuleByPath(version == IpVersion::V6 ? ".ipv6.ipv6" : ".ipv4.ip");

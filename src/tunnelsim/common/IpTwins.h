@@ -28,6 +28,8 @@ Ipv4Address ipv4Of(const L3Address& address);
 
 /// What the module's parameter `ipVersion` says, or IPv4 if it has none. Refuses a version that its host lacks.
 IpVersion ipVersionOf(const cComponent& module);
+/// Stops the run unless a node that gets an IPv6 packet can take it.
+void requireIpv6(const cModule& node);
 /// Null if the node lacks that version.
 cModule *findIpModule(const cModule& node, IpVersion version);
 IRoutingTable *findRoutingTable(const cModule& node, IpVersion version);

@@ -1,5 +1,6 @@
 #include "tunnelsim/ledger/Detours.h"
 
+#include "tunnelsim/common/IpPackets.h"
 #include "tunnelsim/common/IpTwins.h"
 #include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/ledger/Applications.h"
@@ -20,10 +21,7 @@ cModule *nextNodeOn(const Ipv4Route& route)
 {
     if (!route.getGateway().isUnspecified())
         return L3AddressResolver().findHostWithAddress(route.getGateway());
-    const cChannel *wire = route.getInterface()->getTxTransmissionChannel();
-    if (wire == nullptr || !route.getInterface()->isPointToPoint())
-        return nullptr;
-    return findContainingNode(wire->getSourceGate()->getPathEndGate()->getOwnerModule());
+    return nodeAcross(*route.getInterface());
 }
 
 bool entersTunnel(cModule *node, const Ipv4Address& destination)

@@ -20,11 +20,10 @@ namespace {
 const simsignal_t FRAME_BYTES_SIGNAL = cComponent::registerSignal("frameBytes");
 const simsignal_t FRAME_LOST_SIGNAL = cComponent::registerSignal("frameLost");
 
-bool holdsFragment(const cPacket& frame)
+std::optional<IpHeader> outermostHeaderOf(const cPacket& frame)
 {
     const auto *packet = dynamic_cast<const Packet *>(&frame);
-    const std::optional<IpHeader> outermost = packet != nullptr ? findIpHeader(packet->peekData()) : std::nullopt;
-    return outermost && outermost->isFragment;
+    return packet != nullptr ? findIpHeader(packet->peekData()) : std::nullopt;
 }
 } // namespace
 
@@ -57,6 +56,7 @@ void LossyLink::readParameters()
     down = par("down");
     shaped = par("shaped");
     dropsFragments = par("dropsFragments");
+    onlyIpVersion = static_cast<int>(par("onlyIpVersion").intValue());
     jitter = doubleInRange(par("jitter"), 0, 1000);
     outageStart = timeParameter(par("outageStart"));
     outageDuration = timeParameter(par("outageDuration"));
@@ -126,7 +126,14 @@ void LossyLink::setDelayOfFrame(Result& result, simtime_t time)
 
 void LossyLink::decideLoss(cPacket& frame, simtime_t time)
 {
-    const bool isBarred = down || (dropsFragments && holdsFragment(frame));
+    const std::optional<IpHeader> ip = dropsFragments || onlyIpVersion != 0 ? outermostHeaderOf(frame) : std::nullopt;
+    if (ip && onlyIpVersion != 0 && static_cast<int>(ip->version) != onlyIpVersion)
+        throw cRuntimeError(
+            "A packet to %s would cross %s, which carries IPv%d. Send it to %s, or if its sender is one of "
+            "tunnelsim's, give that ipVersion = %d",
+            ip->destination.str().c_str(), getParentModule()->getFullPath().c_str(), onlyIpVersion,
+            inVersion(ipv4Of(ip->destination), static_cast<IpVersion>(onlyIpVersion)).str().c_str(), onlyIpVersion);
+    const bool isBarred = down || (dropsFragments && ip && ip->isFragment);
     if (started)
         emit(FRAME_BYTES_SIGNAL, frame.getByteLength());
     if (isBarred || (started && (isInOutage(time) || losesAtRandom(time)))) {

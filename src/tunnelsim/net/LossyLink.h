@@ -44,6 +44,7 @@ class LossyLink : public cDatarateChannel, public ShownUse, public IShapeable, p
     bool shaped = false;
     bool isShapedBySender = false;
     bool dropsFragments = false;
+    int onlyIpVersion = 0;
     double lossRate = 0;
     simtime_t jitter;
     /// When the last frame has wholly arrived.

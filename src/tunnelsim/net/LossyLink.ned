@@ -19,6 +19,7 @@ channel LossyLink extends ned.DatarateChannel
         bool down @mutable = default(false); // an outage that another module begins and ends
         bool shaped = default(false); // a fast wire behind a shaper: a ~FramedPpp lets frames out by a token bucket of one full frame, and each takes only `delay` to cross
         bool dropsFragments = default(false); // a firewall at the far end that passes no IP fragment, from the start of the run
+        int onlyIpVersion = default(0); // with 4 or 6, a packet of the other version stops the run
         bool countsAsWire = default(true); // for the bytes on the wire per payload byte; of several links in a row, only one should
         @signal[frameBytes](type=long);
         @signal[frameLost](type=bool);

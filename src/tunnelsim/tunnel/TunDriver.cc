@@ -2,6 +2,7 @@
 
 #include "tunnelsim/common/IpHeader.h"
 
+#include <inet/common/ModuleAccess.h>
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/Simsignals.h>
 #include <inet/linklayer/common/InterfaceTag_m.h>
@@ -54,6 +55,8 @@ void TunDriver::write(const ChunkPtr& ipPacket)
     Enter_Method_Silent();
     auto *packet = new Packet("Tunnelled", ipPacket);
     const Protocol *protocol = &inetProtocol(headerOf(ipPacket).version);
+    if (protocol == &Protocol::ipv6 && !std::exchange(hasWrittenIpv6, true))
+        requireIpv6(*getContainingNode(this));
     packet->addTag<DispatchProtocolReq>()->setProtocol(protocol);
     packet->addTag<PacketProtocolTag>()->setProtocol(protocol);
     packet->addTag<InterfaceInd>()->setInterfaceId(device().getInterfaceId());

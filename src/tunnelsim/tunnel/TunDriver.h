@@ -43,6 +43,7 @@ class TunDriver : public WithShortcuts<SimpleModule>, public IChargeKeeper {
     std::multiset<int> sortedMtus;
     bool isInKernel = false;
     bool transforms = false;
+    bool hasWrittenIpv6 = false;
     cGate *upperLayerOut = nullptr;
 };
 

@@ -36,6 +36,12 @@ void TunnelIcmpv6::sendErrorMessage(Packet *packet, Icmpv6Type type, int code)
     Icmpv6::sendErrorMessage(&quote, type, code);
 }
 
+// INET would look for an ICMPv6 header in a later fragment too.
+bool TunnelIcmpv6::validateDatagramPromptingError(Packet *packet)
+{
+    return headerOf(*packet).fragmentOffset > 0 || Icmpv6::validateDatagramPromptingError(packet);
+}
+
 // INET would stop the run for an error about a protocol that only a raw socket speaks.
 void TunnelIcmpv6::processICMPv6Message(Packet *packet)
 {

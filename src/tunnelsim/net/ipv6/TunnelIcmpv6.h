@@ -18,6 +18,7 @@ class TunnelIcmpv6 : public Icmpv6 {
   protected:
     void initialize(int stage) override;
     Packet *createPacketTooBigMsg(int /*mtu*/) override { return Icmpv6::createPacketTooBigMsg(reportedMtu); }
+    bool validateDatagramPromptingError(Packet *packet) override;
     void processICMPv6Message(Packet *packet) override;
 
   private:

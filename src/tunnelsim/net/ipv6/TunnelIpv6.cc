@@ -1,6 +1,7 @@
 #include "tunnelsim/common/Clock.h"
 #include "tunnelsim/common/HostLifecycle.h"
 #include "tunnelsim/common/IcmpMessage.h"
+#include "tunnelsim/common/IpPackets.h"
 #include "tunnelsim/common/PathMtu.h"
 #include "tunnelsim/common/Shortcut.h"
 #include "tunnelsim/net/ipv6/Ipv6Fragments.h"
@@ -154,14 +155,20 @@ class TunnelIpv6 : public WithShortcuts<Ipv6>, public IPathMtus {
 
     MacAddress nextHopOn(const Ipv4Route& route, const Ipv6Address& destination)
     {
-        if (route.getInterface()->isPointToPoint())
-            return MacAddress::BROADCAST_ADDRESS;
-        const Ipv4Address neighbour = route.getGateway().isUnspecified() ? ipv4Of(destination) : route.getGateway();
-        if (neighbours.count(neighbour) == 0)
-            if (cModule *node = L3AddressResolver().findHostWithAddress(neighbour))
-                neighbours[neighbour] =
-                    L3AddressResolver().interfaceTableOf(node)->findInterfaceByAddress(neighbour)->getMacAddress();
-        return neighbours.count(neighbour) > 0 ? neighbours.at(neighbour) : MacAddress::BROADCAST_ADDRESS;
+        NetworkInterface *out = route.getInterface();
+        const Ipv4Address gateway = route.getGateway().isUnspecified() ? ipv4Of(destination) : route.getGateway();
+        const Ipv4Address address = out->isPointToPoint() ? Ipv4Address() : gateway;
+        const auto [known, isNew] =
+            neighbours.try_emplace({out->getInterfaceId(), address}, MacAddress::BROADCAST_ADDRESS);
+        cModule *neighbour = !isNew                  ? nullptr
+                             : out->isPointToPoint() ? nodeAcross(*out)
+                                                     : L3AddressResolver().findHostWithAddress(address);
+        if (neighbour != nullptr)
+            requireIpv6(*neighbour);
+        if (neighbour != nullptr && !out->isPointToPoint())
+            known->second =
+                L3AddressResolver().interfaceTableOf(neighbour)->findInterfaceByAddress(address)->getMacAddress();
+        return known->second;
     }
 
     /// False, and the fragment gone, while the packet is not whole.
@@ -217,7 +224,8 @@ class TunnelIpv6 : public WithShortcuts<Ipv6>, public IPathMtus {
     bool isDown = false;
     protocol::PathMtuCache pathMtus;
     std::optional<Ipv6Fragments> fragments;
-    std::map<Ipv4Address, MacAddress> neighbours;
+    /// By the interface's id and, on a LAN, the address.
+    std::map<std::pair<int, Ipv4Address>, MacAddress> neighbours;
 };
 
 Define_Module(TunnelIpv6);

@@ -1,10 +1,10 @@
 #include "tunnelsim/common/EcnField.h"
+#include "tunnelsim/common/IcmpMessage.h"
 #include "tunnelsim/common/IpPackets.h"
 #include "tunnelsim/common/IpParameters.h"
 #include "tunnelsim/common/PathMtu.h"
 #include "tunnelsim/common/Status.h"
 #include "tunnelsim/security/ipsec/IpsecSettings.h"
-#include "tunnelsim/common/IcmpMessage.h"
 
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/Simsignals.h>
@@ -117,9 +117,11 @@ class Ipsec : public IpHook {
     {
         const auto header = packet->peekAtFront<Ipv4Header>();
         const Ipv4Route *route = routes->findBestMatchingRoute(peer);
-        const bool isFromOutside = cameOverLink(*packet) && route != nullptr &&
-                                   route->getInterface()->getInterfaceId() == packet->getTag<InterfaceInd>()->getInterfaceId();
-        if (!isFromOutside || !isSelected(*header, header->getSrcAddress(), header->getDestAddress()) || isErrorAboutIpsec(*packet))
+        const bool isFromOutside =
+            cameOverLink(*packet) && route != nullptr &&
+            route->getInterface()->getInterfaceId() == packet->getTag<InterfaceInd>()->getInterfaceId();
+        if (!isFromOutside || !isSelected(*header, header->getSrcAddress(), header->getDestAddress()) ||
+            isErrorAboutIpsec(*packet))
             return ACCEPT;
         Enter_Method_Silent();
         EV_WARN << "A packet from " << header->getSrcAddress() << " is dropped, because it is not protected.\n";
@@ -131,7 +133,8 @@ class Ipsec : public IpHook {
     {
         const auto header = packet->peekAtFront<Ipv4Header>();
         if (isErrorAboutIpsec(*packet)) { // nothing above could use it
-            if (const IcmpMessage error = icmpMessageIn(*packet, lengthOf(header)); error.kind == IcmpMessage::Kind::TooBig)
+            if (const IcmpMessage error = icmpMessageIn(*packet, lengthOf(header));
+                error.kind == IcmpMessage::Kind::TooBig)
                 pathMtu = std::min(pathMtu, error.mtu);
             return DROP;
         }

@@ -16,7 +16,8 @@ class MasqueConnection : public QuicConnection {
     int64_t packetBytes() const override;
 
   private:
-    /// HTTP/3's messages, and the capsule with an end's routes. Each has the length that connect-ip-go gives it as its value.
+    /// HTTP/3's messages, and the capsule with an end's routes. Each has the length that connect-ip-go gives it as its
+    /// value.
     enum Step { SETTINGS = 12, REQUEST = 74, RESPONSE = 52, ROUTES = 48 };
 
     void tellAbove() override;

@@ -217,7 +217,11 @@ void TunnelTcpConnection::onPathMtu(int mtu)
     Enter_Method_Silent();
     if (!sender)
         return;
-    sender->reduceMss(dataBytesWithin(mtu));
+    sender->followInterface(dataBytesWithin(interfaceMtu()));
+    if (mtu < interfaceMtu())
+        sender->reduceMss(dataBytesWithin(mtu));
+    else // the interface's own, which may rise again
+        sender->resendLongSegments();
     EV_INFO << "TCP to " << remoteAddr << ":" << remotePort << ": A router reports an MTU of " << mtu
             << " bytes, so a segment holds " << sender->segmentSize() << " bytes.\n";
     transmit();
@@ -305,7 +309,7 @@ void TunnelTcpConnection::transmit()
 {
     const protocol::Time now = protocolTime();
     // As Linux, it notices a tunnel's lower MTU without a report, and so repairs what that has cost as any other loss.
-    sender->limitMss(dataBytesWithin(interfaceMtu()));
+    sender->followInterface(dataBytesWithin(interfaceMtu()));
     const auto outlet = [&] {
         return protocol::TcpSender::Outlet{headers().sackBytes(sackReporter, sender->segmentSize() - 1),
                                            static_cast<int>(queuedSegments.held())};

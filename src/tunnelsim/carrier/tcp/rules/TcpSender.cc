@@ -21,7 +21,7 @@ std::unique_ptr<LossDetector> makeDetector(LossDetection kind, bool sackEnabled)
 
 TcpSender::TcpSender(Time now, const TcpSettings& settings, const Handshake& handshake,
                      const ControllerFactory& makeController)
-    : settings(settings), mss(handshake.mss), sackEnabled(handshake.sackEnabled),
+    : settings(settings), mss(handshake.mss), pathMss(mss), sackEnabled(handshake.sackEnabled),
       sendsBursts(settings.segmentationOffload && handshake.takesBursts), peerWindowEnd(handshake.peerWindow),
       largestPeerWindow(handshake.peerWindow),
       buffer(settings, sendsBursts ? std::max(LARGEST_BURST_BYTES / mss * mss, mss) : mss), rtt(settings),
@@ -46,17 +46,21 @@ void TcpSender::write(Time now, int64_t bytes, int queuedSegments)
     buffer.write(bytes);
 }
 
-void TcpSender::limitMss(int64_t newMss)
+void TcpSender::followInterface(int64_t fittingBytes)
 {
-    if (newMss >= mss)
-        return;
-    mss = newMss;
-    controller->onPacketBytesChanged(mss);
+    if (const int64_t newMss = std::min(pathMss, fittingBytes); newMss != std::exchange(mss, newMss))
+        controller->onPacketBytesChanged(mss);
 }
 
 void TcpSender::reduceMss(int64_t newMss)
 {
-    limitMss(newMss);
+    pathMss = std::min(pathMss, newMss);
+    followInterface(mss);
+    resendLongSegments();
+}
+
+void TcpSender::resendLongSegments()
+{
     for (const SentSegment& segment : scoreboard.all())
         if (segment.range.length() > mss)
             scoreboard.markForResending(segment);

@@ -75,9 +75,11 @@ class TcpSender {
     void onAck(Time now, const Ack& ack);
     void onDeadline(Time now);
     /// Later segments are no longer than this. Those that are under way are left to the detection of losses.
-    void limitMss(int64_t newMss);
+    void followInterface(int64_t fittingBytes);
     /// The path refused segments of the current size (RFC 1191). That is no sign of congestion.
     void reduceMss(int64_t newMss);
+    /// Those that were cut for a larger size, as when the host itself has refused one.
+    void resendLongSegments();
 
     std::optional<Segment> poll(Time now, const Outlet& outlet);
     std::optional<Time> deadline() const;
@@ -141,6 +143,8 @@ class TcpSender {
 
     TcpSettings settings;
     int64_t mss;
+    /// What the handshake and the routers allow.
+    int64_t pathMss;
     bool sackEnabled;
     bool sendsBursts;
     int64_t peerWindowEnd;

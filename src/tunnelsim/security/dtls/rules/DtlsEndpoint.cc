@@ -11,7 +11,7 @@ namespace {
 using Kind = Event::Kind;
 
 constexpr size_t MAX_EARLY_RECORDS = 100; // OpenSSL's
-constexpr int SAFE_MTU = 576;
+constexpr int IPV4_SAFE_MTU = 576;
 } // namespace
 
 int leastMtu(const Settings& settings)
@@ -303,7 +303,8 @@ void Endpoint::sendFlight(Time now, Handshake& from)
 {
     // RFC 6347, section 4.1.1.1: silence may mean that the datagrams are too large for the path.
     const bool backsOff = settings.heartbeat.discoversPathMtu && from.transmissions() >= 2;
-    const int size = std::max(backsOff ? std::min(mtu, SAFE_MTU) : mtu, leastMtu(settings));
+    const int safeMtu = settings.ipVersion == IpVersion::V6 ? IPV6_LEAST_MTU : IPV4_SAFE_MTU;
+    const int size = std::max(backsOff ? std::min(mtu, safeMtu) : mtu, leastMtu(settings));
     const int datagramBytes = std::min(size, settings.flightMtu) - settings.headerBytes();
     if (std::optional<Record> ack = from.takeAck(datagramBytes))
         write(std::move(*ack), peerAddress);
