@@ -268,9 +268,8 @@ def test_ipv6_outside_and_inside(simulate, tshark, layers):
 
 
 def test_interleaved_chunks(simulate, tshark):
-    run = simulate(
-        f'*.client.app[*].payload.size = 300000B\n{CAPTURE}*.layers = "plain/sctp"\n**.interleaving = true\n*.lossRate = 0.05'
-    )
+    settings = '*.layers = "plain/sctp"\n**.interleaving = true\n*.lossRate = 0.05\n'
+    run = simulate(f"{settings}*.client.app[*].payload.size = 300000B\n{CAPTURE}")
     assert faults(tshark, "client-ppp0") == []
     kinds = Counter(tshark("client-ppp0", FROM_CLIENT, "sctp.chunk_type"))
     assert kinds["0"] == kinds["192"] == 0

@@ -35,9 +35,8 @@ class Esp(Program):
                 f"tmpl {_association(sender, place.subnets[layer - 1 - step])}" for step in range(in_a_row)
             )
             # Without the flag, a state carries only its own version of IP.
-            ip.append(
-                f"xfrm state add {_association(sender, place.outside)} flag af-unspec aead rfc4106(gcm(aes)) 0x{key} 128"
-            )
+            state = f"{_association(sender, place.outside)} flag af-unspec"
+            ip.append(f"xfrm state add {state} aead rfc4106(gcm(aes)) 0x{key} 128")
             ip.append(f"xfrm policy add {_addresses(sender, place.inside)} dir {direction} {templates}")
         return LayerEnd(ip, device)
 
