@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from traffic import PATH, applications, transfer
 from tunnelsim.common.paths import ROOT
 from tunnelsim.run.opening import opening_command, plan_opening
 from tunnelsim.study.ini.overrides import parse_overrides
@@ -110,3 +111,31 @@ def test_open_says_when_there_is_no_window(simulator):
     process = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert process.returncode == 2
     assert "Qtenv" in process.stderr
+
+
+HOARDING_QUEUE = """
+import inet.queueing.common.PacketCloner;
+import inet.queueing.queue.CompoundPacketQueueBase;
+import inet.queueing.queue.PacketQueue;
+
+module HoardingQueue extends CompoundPacketQueueBase {
+    submodules:
+        cloner: PacketCloner;
+        copies: PacketQueue;
+        fifo: PacketQueue;
+    connections allowunconnected:
+        in --> cloner.in;
+        cloner.out++ --> copies.in;
+        cloner.out++ --> fifo.in;
+        fifo.out --> out;
+}
+"""
+
+
+@pytest.mark.parametrize(("layer", "k"), [("tls", 0), ("dtls", 1), ("wireguard", 1)])
+def test_copies_of_packets_as_qtenv_keeps_them_hold_no_socket_back(simulate, tmp_path, layer, k):
+    (tmp_path / "HoardingQueue.ned").write_text(HOARDING_QUEUE)
+    base = f"\nned-path = {tmp_path}{PATH}**.queue.packetCapacity = -1\n{applications([transfer(size='300000B')], k=k)}"
+    settings = f'*.layers = "{layer}"\n*.k = {k}\n'
+    hoarding = simulate(f'{settings}*.client.ppp[0].queue.typename = "HoardingQueue"', base=base)
+    assert hoarding.columns["goodput_mbps"] == simulate(settings, base=base).columns["goodput_mbps"] > 10

@@ -7,11 +7,21 @@
 namespace tunnelsim {
 
 namespace {
-struct ChargeTag : TagBase {
-    ChargeTag *dup() const override { return new ChargeTag(*this); }
+constexpr const char *CHARGE = "charge";
+
+/// No tag, because a copy of a packet shares its tags, and Qtenv keeps a copy of everything that is sent.
+struct ChargeHolder : cObject {
+    const char *getName() const override { return CHARGE; }
+    ChargeHolder *dup() const override { return new ChargeHolder(); }
 
     Charge charge;
 };
+
+ChargeHolder *holderOf(const Packet& packet)
+{
+    auto& own = const_cast<Packet&>(packet); // OMNeT++ has no const accessors for these
+    return own.hasObject(CHARGE) ? static_cast<ChargeHolder *>(own.getObject(CHARGE)) : nullptr;
+}
 } // namespace
 
 struct SendAccount::Share {
@@ -49,22 +59,31 @@ void SendAccount::charge(Packet& packet, int64_t amount)
     attachCharge(packet, Charge(share, &share->socket));
 }
 
+Charge chargeOf(const Packet& packet)
+{
+    const ChargeHolder *holder = holderOf(packet);
+    return holder != nullptr ? holder->charge : nullptr;
+}
+
 Charge takeCharge(Packet& packet)
 {
-    const auto tag = packet.removeTagIfPresent<ChargeTag>();
-    return tag != nullptr ? tag->charge : nullptr;
+    ChargeHolder *holder = holderOf(packet);
+    return holder != nullptr ? std::move(holder->charge) : nullptr;
 }
 
 void attachCharge(Packet& packet, Charge charge)
 {
-    if (charge != nullptr)
-        packet.addTag<ChargeTag>()->charge = std::move(charge);
+    if (charge == nullptr)
+        return;
+    if (holderOf(packet) == nullptr)
+        packet.addObject(new ChargeHolder());
+    holderOf(packet)->charge = std::move(charge);
 }
 
 uint64_t chargedSocketOf(const Packet& packet)
 {
-    const auto tag = packet.findTag<ChargeTag>();
-    return tag != nullptr ? *tag->charge : 0;
+    const Charge charge = chargeOf(packet);
+    return charge != nullptr ? *charge : 0;
 }
 
 namespace {

@@ -12,7 +12,7 @@ class Packet;
 
 namespace tunnelsim {
 
-/// A packet's share of a SendAccount. It is given back when its last copy is deleted, wherever that happens.
+/// A packet's share of a SendAccount. It is given back when its last holder is deleted, wherever that happens.
 /// It points to the number of the socket.
 using Charge = std::shared_ptr<const uint64_t>;
 
@@ -39,7 +39,9 @@ class SendAccount {
     std::shared_ptr<State> state;
 };
 
-/// Null if the packet has none. Discarding the result releases the packet's socket.
+/// Null if the packet has none, as a copy of a packet never has.
+Charge chargeOf(const Packet& packet);
+/// The same, but it leaves the packet. Discarding the result releases the packet's socket.
 Charge takeCharge(Packet& packet);
 void attachCharge(Packet& packet, Charge charge);
 /// A number for the socket that the packet still counts for, or 0.

@@ -108,12 +108,20 @@ class TunnelIpv4 : public QuietWhenDown<WithShortcuts<Ipv4>>, public IPathMtus, 
         const int interfaceMtu = interfaceMtuFor(*packet);
         const int mtu = std::min(pathMtu ? std::max(*pathMtu, LEAST_BELIEVED_MTU) : interfaceMtu, interfaceMtu);
         const bool isTooLong = packet->getByteLength() > mtu;
+        fragmentedCharge = isTooLong ? chargeOf(*packet) : nullptr;
         if (isTooLong && isWrappedWhole(*packet))
             sendWhole(packet);
         else if (isTooLong && mtu < interfaceMtu)
             sendInPieces(std::unique_ptr<Packet>(packet), B(mtu));
         else
             Ipv4::fragmentAndSend(packet);
+        fragmentedCharge = nullptr;
+    }
+
+    void sendDatagramToOutput(Packet *packet) override
+    {
+        attachCharge(*packet, fragmentedCharge);
+        Ipv4::sendDatagramToOutput(packet);
     }
 
     void reassembleAndDeliver(Packet *packet) override
@@ -230,6 +238,8 @@ class TunnelIpv4 : public QuietWhenDown<WithShortcuts<Ipv4>>, public IPathMtus, 
     }
 
     bool setsDontFragment = true;
+    /// That of the packet which is being cut, for each of its fragments.
+    Charge fragmentedCharge;
     std::set<Ipv4Address> furtherAddresses;
     /// With the id of the interface that has the address.
     PrefixMap<std::pair<int, Ipv4Address>> sourcesByDestination;

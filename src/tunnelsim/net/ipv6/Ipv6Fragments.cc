@@ -1,6 +1,7 @@
 #include "tunnelsim/net/ipv6/Ipv6Fragments.h"
 
 #include "tunnelsim/common/Clock.h"
+#include "tunnelsim/common/SendAccount.h"
 #include "tunnelsim/protocol/PacketMemory.h"
 
 #ifdef INET_WITH_IPv6
@@ -29,6 +30,7 @@ std::vector<Packet *> Ipv6Fragments::cut(std::unique_ptr<Packet> whole, int mtu)
     for (int64_t offset = 0; whole->getByteLength() > 0; offset += step) {
         auto *piece = new Packet(whole->getName(), whole->popAtFront(B(std::min(step, whole->getByteLength()))));
         piece->copyTags(*whole);
+        attachCharge(*piece, chargeOf(*whole));
         auto *place = new Ipv6FragmentHeader();
         place->setIdentification(identification);
         place->setFragmentOffset(static_cast<uint16_t>(offset));
