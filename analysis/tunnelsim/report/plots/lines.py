@@ -65,7 +65,9 @@ def draw_lines(
             ]
             drew_measured = drew_measured or any(published)
             if words:
-                _plot_bars(axes, [select(runs, panel | where) for where in series], published, spec.x, words, metric)
+                # An empty place would look like a bar of zero.
+                shown = [word for word in words if (select(runs, panel)[spec.x] == word).any()] or words
+                _plot_bars(axes, [select(runs, panel | where) for where in series], published, spec.x, shown, metric)
             for where, style, tables in [] if words else zip(series, styles, published, strict=True):
                 _plot_means(axes, select(runs, panel | where), spec.x, metric, markersize=3.5, **style)
                 _plot_formulas(axes, select(runs, panel | where), spec, metric)
@@ -147,7 +149,8 @@ def _plot_bars(
             _plot_ranges(axes, placed, x, metric, color="0.1", marker="o", zorder=3, **_HOLLOW)
         rounded = [mean if abs(mean) >= 1000 else float(f"{mean:.3g}") for mean in means]
         labels = ["" if math.isnan(mean) else format_number(mean) for mean in rounded]
-        axes.bar_label(bars, labels, size=6.5, rotation=90 if narrow else 0, padding=2 if narrow else 0)
+        padding = (2 if narrow else 0) + (_HOLLOW["markersize"] / 2 if measured[index] else 0)
+        axes.bar_label(bars, labels, size=6.5, rotation=90 if narrow else 0, padding=padding)
     _name_bars(axes, words)
     axes.set_axisbelow(True)
 
@@ -175,7 +178,7 @@ def _fit_linear_axes(lowest: dict[Axes, float], *, has_bars: bool) -> None:
     for axes in lowest:
         if axes.get_yscale() == "linear":
             shared = axes.get_shared_y_axes().get_siblings(axes)
-            top = (1.18 if has_bars else 1.07) * max(0, *map(_peak, shared)) or 1  # bars have their values above them
+            top = (1.25 if has_bars else 1.07) * max(0, *map(_peak, shared)) or 1  # bars have their values above them
             least = min(lowest[other] for other in shared)
             axes.set_ylim(least - 0.2 * (top - least) if least < 0 else 0, top)
 
