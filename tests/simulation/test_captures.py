@@ -260,8 +260,10 @@ def test_ipv6_outside_and_inside(simulate, tshark, layers):
     ping = '*.client.numApps = 2\n*.client.app[1].typename = "Pinger"\n*.client.app[1].duration = 1s\n'
     narrow = "*.hasRouter = true\n*.*outer.ppp[1].ppp.mtu = 1400B\n**.actsAsSocat = false\n"
     simulate(f'{ping}{CAPTURE}{narrow}*.layers = "{layers}"\n*.outerIpVersion = 6\n*.innerIpVersion = 6')
+    # tshark takes segments that are cut shorter and resent at once for reordered ones, and objects to their overlap.
+    whole = "!ipv6.fraghdr && !(icmpv6.type == 2) && !tcp.analysis.out_of_order"
     for interface in ("client-ppp0", "server-tun0"):
-        assert faults(tshark, interface, among="!ipv6.fraghdr && !(icmpv6.type == 2)") == []
+        assert faults(tshark, interface, among=whole) == []
         assert tshark(interface, "ip", "frame.number") == []
     assert set(tshark("client-ppp0", "icmpv6.type == 2", "icmpv6.mtu")) == {"1400"}
     assert set(tshark("server-tun0", "icmpv6.type == 128", "ipv6.src")) == {"fd00:a:1:1::2"}
