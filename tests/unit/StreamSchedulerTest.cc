@@ -60,6 +60,35 @@ TEST(StreamScheduler, FirstComeFirstServedKeepsTheOrderOfWriting)
     EXPECT_EQ(sender.order(7), "331213-");
 }
 
+TEST(StreamScheduler, InterleavedStreamsStayFairByBytesWhenFragmentsGetShorter)
+{
+    constexpr int64_t SHORTER = 500;
+    StreamQueues queues(makeScheduler("fair_bandwidth"), PACKET);
+    uint64_t number = 0;
+    queues.push({++number, 0, 1'000'000, 0, 1});
+    for (int count = 0; count < 2000; count++)
+        queues.push({++number, 1, SHORTER, 0, 1});
+    queues.setFragmentBytes(SHORTER);
+    for (int count = 0; count < 1000; count++)
+        queues.onSent(queues.next(true, SHORTER).value());
+    EXPECT_NEAR(queues.unsentBytes(0), queues.unsentBytes(1), 4 * SHORTER);
+}
+
+TEST(StreamScheduler, AStreamKeepsItsShareWhenItsFirstMessagesExpire)
+{
+    for (const char *name : {"fair_bandwidth", "weighted_fair"}) {
+        Sender sender(name);
+        sender.backlog(0, 1000);
+        uint64_t first = sender.written + 1;
+        sender.backlog(1, 1000);
+        for (int count = 0; count < 400; count++) {
+            first += sender.send().value().message.stream == 1 ? 1 : 0;
+            sender.queues.discard(1, first++);
+        }
+        EXPECT_NEAR(sender.bytesByStream[0], sender.bytesByStream[1], 2000) << name;
+    }
+}
+
 TEST(StreamScheduler, RoundRobinTakesOneWholeMessageOfEachStream)
 {
     Sender sender("round_robin");

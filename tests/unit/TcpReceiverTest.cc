@@ -50,7 +50,7 @@ struct AckPolicyTest : testing::Test {
     {
         std::string acks;
         for (int i = 0; i < segments; i++) {
-            policy.onData(now, {bytes, arrival, pushes, widensWindow}, rtt);
+            policy.onData(now, {bytes, arrival, pushes, widensWindow, narrowsWindow}, rtt);
             policy.onDrained(now);
             acks += policy.isDue(now) ? 'A' : '-';
             if (policy.isDue(now))
@@ -64,6 +64,7 @@ struct AckPolicyTest : testing::Test {
     Time now = 1s;
     bool pushes = false;
     bool widensWindow = false;
+    bool narrowsWindow = false;
 };
 
 TEST_F(AckPolicyTest, PlainRuleAcksEverySecondSegmentAndEveryOneBehindAHole)
@@ -110,6 +111,31 @@ TEST_F(AckPolicyTest, APushOrAWiderWindowIsAcknowledgedAtOnce)
     EXPECT_EQ(receive(policy, 3, 1448), "AAA");
     widensWindow = false;
     EXPECT_EQ(receive(policy, 4, 1448), "-A-A");
+}
+
+TEST_F(AckPolicyTest, SegmentsThatNarrowTheWindowShareOneAckAtTheNextRead)
+{
+    AckPolicy policy(settings);
+    receive(policy, 20, 1448);
+    narrowsWindow = true;
+    EXPECT_EQ(receive(policy, 1, 1448), "-");
+    policy.onRead(now);
+    EXPECT_FALSE(policy.isDue(now));
+    EXPECT_EQ(receive(policy, 5, 1448), "-----");
+    EXPECT_EQ(policy.deadline(), now + 40ms);
+    policy.onRead(now);
+    EXPECT_TRUE(policy.isDue(now));
+}
+
+TEST_F(AckPolicyTest, ANarrowerWindowHoldsBackNeitherAHoleNorThePlainRule)
+{
+    narrowsWindow = true;
+    AckPolicy adaptive(settings);
+    receive(adaptive, 20, 1448);
+    EXPECT_EQ(receive(adaptive, 3, 1448, Arrival::OutOfOrder), "AAA");
+    settings.adaptiveAcks = false;
+    AckPolicy plain(settings);
+    EXPECT_EQ(receive(plain, 4, 1448), "-A-A");
 }
 
 TEST(ReceiveBuffer, RampOffersTwoSegmentsMoreForEachUntilTheBufferIsReached)

@@ -12,13 +12,13 @@ import tunnelsim.nodes.SshHost;
 //
 // "tcp" uses the first link. "sctp" has a path on each link and maps channels to streams.
 // "sctp_as_tcp" is the dissertation's stand-in for TCP: one path, one stream and TCP's minimum timeout.
-// "quic" maps channels to streams on the first link, and has no send buffer.
+// "quic" maps channels to streams on the first link, and has no send buffer. "datachannel" does so with SCTP inside DTLS.
 //
 network SshForwarding
 {
     parameters:
-        string carrier @enum("tcp", "sctp", "sctp_as_tcp", "quic") = default("sctp"); // of the session
-        string forwarded @enum("tcp", "sctp", "udp") = default("tcp"); // the applications' protocol
+        string carrier @enum("tcp", "sctp", "sctp_as_tcp", "quic", "datachannel") = default("sctp"); // of the session
+        string forwarded @enum("tcp", "sctp", "udp", "dccp") = default("tcp"); // the applications' protocol
         int channels = default(1);
         int links = default(1);
         int outerIpVersion = default(4); // 4 or 6, on the links
@@ -46,10 +46,12 @@ network SshForwarding
         *.ppp[*].queueKind = default(this.queueKind);
         **.expectedDatarate = default(this.datarate);
         *.numApps = default(this.numChannels);
-        *.app[*].carrier.typename = default(this.forwarded == "tcp" ? "TcpCarrier" : this.forwarded == "sctp" ? "SctpCarrier" : "UdpCarrier");
+        *.app[*].carrier.typename = default(this.forwarded == "tcp" ? "TcpCarrier" : this.forwarded == "sctp" ? "SctpCarrier" :
+                                            this.forwarded == "udp" ? "UdpCarrier" : "DccpCarrier");
         *.app[*].carrier.nagle = default(false);
-        *.ssh.carrier.typename = default(this.carrier == "tcp" ? "TcpCarrier" : this.carrier == "quic" ? "QuicCarrier" : "SctpCarrier");
-        *.ssh.carrier.streams = default(this.carrier == "sctp" || this.carrier == "quic" ? max(16, this.numChannels + 1) : 1);
+        *.ssh.carrier.typename = default(this.carrier == "tcp" ? "TcpCarrier" : this.carrier == "quic" ? "QuicCarrier" :
+                                         this.carrier == "datachannel" ? "DataChannelCarrier" : "SctpCarrier");
+        *.ssh.carrier.streams = default(this.carrier == "sctp_as_tcp" ? 1 : max(16, this.numChannels + 1));
         *.ssh.carrier.localAddresses = default(this.carrier == "sctp" ? "*" : "");
         *.ssh.carrier.sendBuffer = default(this.sendBuffer);
         *.ssh.carrier.sendBufferAccounting = default("payload");
@@ -59,7 +61,7 @@ network SshForwarding
         *.tcp.sendBufferAccounting = default("payload");
         *.tcp.initialReceiveBuffer = default(this.receiveBuffer);
         *.tcp.maxReceiveBuffer = default(this.receiveBuffer);
-        *.sctp.arwnd = default(int(this.receiveBuffer / 1B));
+        **.sctp.arwnd = default(int(this.receiveBuffer / 1B));
         *.sctp.rtoMin = default(this.carrier == "sctp_as_tcp" ? 200ms : 1s);
     submodules:
         configurator: Ipv4NetworkConfigurator {
@@ -68,6 +70,7 @@ network SshForwarding
             @display("p=80,50;is=s");
         }
         client: SshHost {
+            ipsec.peerAddress = default("server");
             ssh.role = "client";
             ssh.remoteAddress = default("server%ppp0");
             ssh.payload.localForwards = default([{protocol: parent.forwarded, port: 8000, toPort: 9000, count: parent.numChannels}]);
@@ -78,6 +81,7 @@ network SshForwarding
             @display("p=150,210");
         }
         server: SshHost {
+            ipsec.peerAddress = default("client");
             ssh.role = "server";
             app[*].typename = default("MessageServer");
             app[*].firstPort = default(9000);

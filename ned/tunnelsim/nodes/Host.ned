@@ -48,4 +48,6 @@ module Host extends StandardHost
     connections allowunconnected:
         ipsec.ipOut --> nl.in++ if usesIpsec;
         ipsec.ipIn <-- nl.out++ if usesIpsec;
+        ipsec.socketOut --> at.in++ if usesIpsec;
+        ipsec.socketIn <-- at.out++ if usesIpsec;
 }

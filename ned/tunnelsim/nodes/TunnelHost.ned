@@ -14,8 +14,8 @@ import tunnelsim.stacks.Tunnel;
 // repeats. The default is MultiTLS (Moura et al., "MultiTLS: using multiple and diverse ciphers for stronger secure
 // channels", sections 3.3 and 3.6): TUN devices over TLS over TCP, with that paper's addresses and its four suites.
 //
-// A server has k tunnels for each of its clients, and those of a layer share one port and one device. Each client has
-// a subnet of its own in each layer, in which the server has the first address.
+// A server has k tunnels for each of its clients, and those of a layer share one device and, except over DCCP, one port.
+// Each client has a subnet of its own in each layer, in which the server has the first address.
 //
 module TunnelHost extends Host
 {

@@ -2,6 +2,7 @@ package tunnelsim.stacks;
 
 import inet.applications.contract.IApp;
 import inet.common.MessageDispatcher;
+import tunnelsim.carrier.dccp.DccpCarrier;
 import tunnelsim.carrier.sctp.SctpCarrier;
 import tunnelsim.carrier.tcp.TcpCarrier;
 import tunnelsim.carrier.udp.UdpCarrier;
@@ -10,8 +11,8 @@ import tunnelsim.security.ssh.Ssh;
 import tunnelsim.tunnel.PortForwarder;
 
 //
-// An SSH client or server that forwards ports. `carrier` carries the session; `tcpLeg`, `sctpLeg`
-// and `udpLeg` carry the forwarded connections between this host and the applications.
+// An SSH client or server that forwards ports. `carrier` carries the session; `tcpLeg`, `sctpLeg`,
+// `udpLeg` and `dccpLeg` carry the forwarded connections between this host and the applications.
 //
 module SshEndpoint like IApp
 {
@@ -23,7 +24,7 @@ module SshEndpoint like IApp
         int port = default(22);
         string startAfter = default(""); // a client connects when this module is ready
         @inHostCaption;
-        @display("i=block/tunnel;bgb=620,480");
+        @display("i=block/tunnel;bgb=750,480");
         carrier.keepAlive = default(true); // OpenSSH's TCPKeepAlive
         *.interfaceTableModule = default(absPath(this.interfaceTableModule));
     gates:
@@ -58,8 +59,12 @@ module SshEndpoint like IApp
             displayStringTextFormat = "";
             @display("p=510,290");
         }
+        dccpLeg: DccpCarrier {
+            displayStringTextFormat = "";
+            @display("p=640,290");
+        }
         sockets: MessageDispatcher {
-            @display("p=310,400;b=500,5");
+            @display("p=375,400;b=630,5");
         }
     connections:
         payload.lower <--> security.upper;
@@ -67,6 +72,7 @@ module SshEndpoint like IApp
         payload.tcp <--> tcpLeg.upper;
         payload.sctp <--> sctpLeg.upper;
         payload.udp <--> udpLeg.upper;
+        payload.dccp <--> dccpLeg.upper;
         carrier.socketOut --> sockets.in++;
         carrier.socketIn <-- sockets.out++;
         tcpLeg.socketOut --> sockets.in++;
@@ -75,6 +81,8 @@ module SshEndpoint like IApp
         sctpLeg.socketIn <-- sockets.out++;
         udpLeg.socketOut --> sockets.in++;
         udpLeg.socketIn <-- sockets.out++;
+        dccpLeg.socketOut --> sockets.in++;
+        dccpLeg.socketIn <-- sockets.out++;
         sockets.out++ --> { @display("m=s"); } --> socketOut;
         sockets.in++ <-- { @display("m=s"); } <-- socketIn;
 }

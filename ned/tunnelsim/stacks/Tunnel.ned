@@ -43,6 +43,7 @@ module Tunnel extends Stack
         security.isTunnel = default(true); // for a layer that also carries other things, and treats IP packets differently
         carrier.keepAlive = default(layerKeepsAlive(this.layers, this.layer));
         security.actsAsSocat = default(true);
+        security.readsAhead = default(false); // socat moves one record, and then looks at its device
         carrier.pollBeforeWrite = default(true); // as socat does
         carrier.readSize = default(16KiB); // a record
         carrier.nagle = default(this.nagle);

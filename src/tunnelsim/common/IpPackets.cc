@@ -39,7 +39,19 @@ void IpHook::reinject(const Packet *packet) const
 bool IpHook::cameOverLink(const Packet& packet) const
 {
     const NetworkInterface *from = interfaceTable->getInterfaceById(packet.getTag<InterfaceInd>()->getInterfaceId());
-    return (from->getNodeInputGateId() != -1 || from->isWireless()) && !packet.hasTag<DecryptedInd>();
+    return isLink(*from) && !packet.hasTag<DecryptedInd>();
+}
+
+bool IpHook::leavesOverLink(const Packet& packet) const
+{
+    const auto request = packet.findTag<InterfaceReq>();
+    const NetworkInterface *to = request ? interfaceTable->getInterfaceById(request->getInterfaceId()) : nullptr;
+    return to != nullptr && isLink(*to);
+}
+
+bool isLink(const NetworkInterface& interface)
+{
+    return interface.getNodeInputGateId() != -1 || interface.isWireless();
 }
 
 cModule *nodeAcross(NetworkInterface& interface)

@@ -30,6 +30,8 @@ class IpHook : public SimpleModule, public NetfilterBase::HookBase {
     void reinject(const Packet *packet) const;
     /// False for a packet from a TUN device, the loopback interface or IPsec.
     bool cameOverLink(const Packet& packet) const;
+    /// For a packet that has been routed.
+    bool leavesOverLink(const Packet& packet) const;
 
     Result datagramPreRoutingHook(Packet * /*packet*/) override { return ACCEPT; }
     Result datagramForwardHook(Packet * /*packet*/) override { return ACCEPT; }
@@ -40,6 +42,9 @@ class IpHook : public SimpleModule, public NetfilterBase::HookBase {
   private:
     IInterfaceTable *interfaceTable = nullptr;
 };
+
+/// False for a TUN device and the loopback interface.
+bool isLink(const NetworkInterface& interface);
 
 /// The node at the other end of a point-to-point interface's cable. Null if it has none, as a tunnel's device.
 cModule *nodeAcross(NetworkInterface& interface);

@@ -75,9 +75,10 @@ void attachCharge(Packet& packet, Charge charge)
 {
     if (charge == nullptr)
         return;
-    if (holderOf(packet) == nullptr)
-        packet.addObject(new ChargeHolder());
-    holderOf(packet)->charge = std::move(charge);
+    ChargeHolder *holder = holderOf(packet);
+    if (holder == nullptr)
+        packet.addObject(holder = new ChargeHolder());
+    holder->charge = std::move(charge);
 }
 
 uint64_t chargedSocketOf(const Packet& packet)

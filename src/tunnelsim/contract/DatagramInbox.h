@@ -15,7 +15,7 @@ class DatagramInbox {
     /// Returns false, and drops the datagram, if no byte is free.
     bool add(const ChunkPtr& datagram, Ecn ecn = Ecn::NotEct)
     {
-        if (freeBytes <= 0)
+        if (isFull())
             return false;
         freeBytes -= protocol::receivedMemory(lengthOf(datagram));
         unread.emplace_back(datagram, ecn);
@@ -23,6 +23,7 @@ class DatagramInbox {
     }
 
     bool empty() const { return unread.empty(); }
+    bool isFull() const { return freeBytes <= 0; }
 
     void deliverNext(IConnection::IListener& listener)
     {

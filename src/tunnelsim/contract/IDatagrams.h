@@ -68,8 +68,8 @@ class IDatagrams {
     /// Takes the datagram even beyond the buffer's limit. Without `dontFragment`, IP sets that bit if the datagram fits
     /// the path's MTU as far as it knows.
     virtual void sendTo(int socket, const UdpPeer& peer, Packet *datagram, bool dontFragment) = 0;
-    /// False while the socket's datagrams fill its send buffer.
-    virtual bool isWritable(int /*socket*/) const { return true; }
+    /// False while datagrams fill the send buffer that one for this peer would go into.
+    virtual bool isWritable(int /*socket*/, const UdpPeer& /*peer*/) const { return true; }
     /// For a layer that finds the path's MTU itself: only `dontFragment` decides about that bit.
     virtual void leavePathMtuToSender(int /*socket*/) {}
     /// For a layer in the kernel: the socket has no send buffer, and a datagram keeps the charge that it is given with.

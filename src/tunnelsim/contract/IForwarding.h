@@ -6,7 +6,7 @@ namespace tunnelsim {
 
 /// What a channel is opened for. Both ends learn it.
 struct Forward {
-    enum class Protocol { None, Tcp, Sctp, Udp };
+    enum class Protocol { None, Tcp, Sctp, Udp, Dccp };
 
     Protocol protocol = Protocol::None;
     /// Where the connections come in.

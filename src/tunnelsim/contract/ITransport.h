@@ -40,6 +40,10 @@ struct Service {
     /// Whether its connections implement ISctpControls, and whether they use the keys that they are given.
     bool isSctp = false;
     bool authenticates = false;
+    /// Whether an unreliable transport makes its writer wait for the path, as a reliable one always does.
+    bool controlsCongestion = false;
+    /// Whether a carrier runs in the process that uses it, so that a read or a write is no system call.
+    bool isInProcess = false;
 
     /// For a layer that makes each write one message of the transport below, with so many bytes more.
     void keepWithin(const Service& below, int64_t overhead)

@@ -32,7 +32,8 @@ simtime_t costParameter(const cPar& parameter)
 
 Costs::Costs(const cModule& cpu)
     : packet(costParameter(cpu.par("packetCost"))), systemCall(costParameter(cpu.par("systemCallCost"))),
-      wakeUp(costParameter(cpu.par("wakeUpCost"))), copyPerByte(doubleInRange(cpu.par("copyCost"), 0, LONGEST_BYTE_S)),
+      wakeUp(costParameter(cpu.par("wakeUpCost"))), link(costParameter(cpu.par("linkCost"))),
+      copyPerByte(doubleInRange(cpu.par("copyCost"), 0, LONGEST_BYTE_S)),
       algorithms(readCostTable(cpu.par("algorithms"), doubleInRange(cpu.par("algorithmFactor"), 0, 1000)))
 {
 }

@@ -28,6 +28,7 @@ struct Costs {
     simtime_t packet;
     simtime_t systemCall;
     simtime_t wakeUp;
+    simtime_t link;
     double copyPerByte;
     CostTable algorithms;
 };

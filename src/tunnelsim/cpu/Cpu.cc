@@ -87,7 +87,7 @@ class Cpu : public IpHook, public ICpu {
         }
         backlog++;
         Thread& thread = threadOf(*this);
-        thread.spend(costs->packet);
+        thread.spend(costs->packet + (thread.isBusy() ? SIMTIME_ZERO : costs->link));
         thread.then([this, packet] {
             backlog--;
             reinject(packet);
@@ -97,6 +97,16 @@ class Cpu : public IpHook, public ICpu {
 
     Result datagramLocalOutHook(Packet * /*packet*/) override { return payForSending(); }
     Result datagramForwardHook(Packet * /*packet*/) override { return payForSending(); }
+
+    // The packets of one call leave together, and the kernel's own are covered by the interrupt that led to them.
+    Result datagramPostRoutingHook(Packet *packet) override
+    {
+        Thread& thread = callingThread();
+        if (costs->link > 0 && !thread.isKernel && leavesOverLink(*packet) &&
+            std::exchange(lastHandedToLinkAt, simTime()) != simTime())
+            thread.spend(costs->link);
+        return ACCEPT;
+    }
 
   private:
     /// Made at its first use, which may come before this module is initialized.
@@ -132,7 +142,8 @@ class Cpu : public IpHook, public ICpu {
 
     ProcessTransport& wrap(cModule& module, ITransport& transport)
     {
-        return transports.try_emplace(&transport, threadOf(module), transport).first->second;
+        const bool readsAhead = !module.hasPar("readsAhead") || module.par("readsAhead").boolValue();
+        return transports.try_emplace(&transport, threadOf(module), transport, readsAhead).first->second;
     }
 
     Scheduler::Usage usageUntilNow() const
@@ -151,6 +162,7 @@ class Cpu : public IpHook, public ICpu {
     std::map<const ITransport *, ProcessTransport> transports;
     std::map<const IDatagrams *, ProcessDatagrams> datagrams;
 
+    simtime_t lastHandedToLinkAt = -1;
     int64_t backlog = 0;
     int64_t backlogCapacity = 0;
 

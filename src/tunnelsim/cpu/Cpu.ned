@@ -12,7 +12,7 @@ import inet.common.SimpleModule;
 //
 // <b>Deviations.</b> A packet is paid for just after it is sent, not before. Encrypting and decrypting cost the
 // same. There are no caches, frequency changes or segmentation offload: a fitted profile has them in its costs.
-// One read takes all of a TCP stream that has arrived, up to `readSize`, where OpenSSL reads record by record.
+// A thread that wakes takes no core from another before the next interrupt, where Linux's sometimes does.
 // INET's own applications and the ~Pinger cost only their packets.
 //
 simple Cpu extends SimpleModule
@@ -22,13 +22,14 @@ simple Cpu extends SimpleModule
         string ipv4Module = default("^.ipv4.ip");
         int cores;
         bool balancing = default(true); // false keeps all threads on one core, as a scheduler does that runs a thread where it was woken
-        double timeSlice @unit(s) = default(3ms); // how far a thread may get ahead of one that waits for a core
+        double timeSlice @unit(s) = default(3ms); // how long a thread keeps a core for which another waits
         int backlog = default(1000); // packets from the links that may wait for the kernel; more are dropped
 
         double packetCost @unit(s); // IP and the transport protocol, for each packet sent or received on any interface
         double systemCallCost @unit(s); // each read, write and select
         double copyCost @unit(s); // each byte that a system call copies
         double wakeUpCost @unit(s); // each time that a process has slept
+        double linkCost @unit(s) = default(0s); // each system call that hands packets to a link, and each interrupt, which a packet from a link causes if the kernel's thread is idle
         object algorithms; // [{name: "aes-128-gcm", perCall: 0.3us, perByte: 0.4ns}, {name: "rsa-2048-sign", perCall: 600us}, ...]
         double algorithmFactor = default(1); // multiplies those
 

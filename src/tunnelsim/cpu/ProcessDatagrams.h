@@ -15,7 +15,7 @@ class ProcessDatagrams : public IDatagrams {
     UdpPeer server() const override { return below.server(); }
     int openSocket(bool isServer, IListener& listener) override;
     void sendTo(int socket, const UdpPeer& peer, Packet *datagram, bool dontFragment) override;
-    bool isWritable(int socket) const override { return below.isWritable(socket); }
+    bool isWritable(int socket, const UdpPeer& peer) const override { return below.isWritable(socket, peer); }
     void leavePathMtuToSender(int socket) override { below.leavePathMtuToSender(socket); }
     void setBuffers(int64_t bytes) override { below.setBuffers(bytes); }
     Ecn ecnOfArrival() const override { return arrivalEcn; }

@@ -4,8 +4,8 @@
 
 namespace tunnelsim {
 
-ProcessTransport::ProcessTransport(Thread& thread, ITransport& below)
-    : thread(thread), below(below), carrier(dynamic_cast<ISockets *>(&below))
+ProcessTransport::ProcessTransport(Thread& thread, ITransport& below, bool readsAhead)
+    : thread(thread), below(below), carrier(dynamic_cast<ISockets *>(&below)), readsAhead(readsAhead)
 {
 }
 
@@ -42,8 +42,9 @@ ProcessConnection& ProcessTransport::add()
 {
     const auto remove = [this](ProcessConnection& ended) { connections.erase(&ended); };
     std::unique_ptr<ProcessConnection> connection =
-        carrier != nullptr ? std::make_unique<SocketConnection>(thread, remove, below.service().readBytes)
-                           : std::make_unique<ProcessConnection>(thread, remove);
+        carrier != nullptr && !below.service().isInProcess
+            ? std::make_unique<SocketConnection>(thread, remove, readsAhead ? below.service().readBytes : 0)
+            : std::make_unique<ProcessConnection>(thread, remove);
     ProcessConnection& added = *connection;
     connections.emplace(&added, std::move(connection));
     return added;

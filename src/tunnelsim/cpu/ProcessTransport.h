@@ -10,7 +10,8 @@ namespace tunnelsim {
 /// Puts a ProcessConnection above each connection of a transport.
 class ProcessTransport : public ISockets {
   public:
-    ProcessTransport(Thread& thread, ITransport& below);
+    /// Without `readsAhead`, a read of a byte stream goes no further than the end of one of the peer's writes.
+    ProcessTransport(Thread& thread, ITransport& below, bool readsAhead);
 
     Service service() const override { return below.service(); }
     IConnection& connect(IConnection::IListener& listener) override;
@@ -27,6 +28,7 @@ class ProcessTransport : public ISockets {
     ITransport& below;
     /// Null above a security layer.
     ISockets *carrier;
+    bool readsAhead;
     std::unordered_map<ProcessConnection *, std::unique_ptr<ProcessConnection>> connections;
 };
 

@@ -49,8 +49,10 @@ void Scheduler::onTimer(Core& core)
     Thread *thread = core.thread;
     account(core);
     thread->finishJobs();
-    const auto isFarBehind = [&](const Thread *other) { return other->served + timeSlice <= thread->served; };
-    if (thread->isRunnable() && std::none_of(waiting.begin(), waiting.end(), isFarBehind)) {
+    const auto hasHadLess = [&](const Thread *other) { return isLessServed(other, thread); };
+    const bool mustYield =
+        simTime() - core.takenAt >= timeSlice && std::any_of(waiting.begin(), waiting.end(), hasHadLess);
+    if (thread->isRunnable() && !mustYield) {
         assign(core, thread);
         return;
     }
@@ -72,6 +74,8 @@ void Scheduler::assign(Core& core, Thread *thread)
 {
     if ((core.thread == nullptr) != (thread == nullptr))
         module.emit(BUSY_CORES_SIGNAL, busyCores += thread != nullptr ? 1 : -1);
+    if (core.thread != thread)
+        core.takenAt = simTime();
     core.thread = thread;
     if (thread == nullptr)
         return;

@@ -4,8 +4,8 @@
 
 namespace tunnelsim {
 
-/// Gives cores to threads. A free core goes to the waiting thread that has had least, which keeps it until it is a time
-/// slice ahead of another. The kernel's thread interrupts a process when it wakes, and then takes turns like the rest.
+/// Gives cores to threads. A free core goes to the waiting thread that has had least, which keeps it for a time slice
+/// unless it sleeps first. The kernel's thread interrupts a process when it wakes, and then takes turns like the rest.
 class Scheduler {
   public:
     struct Usage {
@@ -32,6 +32,8 @@ class Scheduler {
 
         Thread *thread = nullptr;
         simtime_t since;
+        /// When the thread got the core.
+        simtime_t takenAt;
         Timer timer;
     };
 

@@ -8,7 +8,7 @@ namespace tunnelsim {
 /// read ahead and leaves the rest in the carrier, whose window closes or whose buffer overflows.
 class SocketConnection : public ProcessConnection {
   public:
-    /// A read takes up to `readBytes` of a byte stream, or with 0 one message.
+    /// A read takes up to `readBytes` of a byte stream, or with 0 one message or piece, as the carrier delivers it.
     SocketConnection(Thread& thread, std::function<void(ProcessConnection&)> onEnd, int64_t readBytes);
 
     void send(const ChunkPtr& data, const Delivery& delivery) override;

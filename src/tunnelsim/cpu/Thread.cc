@@ -21,7 +21,11 @@ void Thread::spend(simtime_t time)
 
 void Thread::spendOnSystemCalls(int calls, int64_t bytesCopied)
 {
-    spend(machine.costs.systemCall * calls + machine.costs.copyPerByte * static_cast<double>(bytesCopied));
+    const simtime_t cost =
+        machine.costs.systemCall * calls + machine.costs.copyPerByte * static_cast<double>(bytesCopied);
+    // A carrier needs an event to hand over the next message. After a free call the reader would sleep, and lose its
+    // core.
+    spend(std::max(cost, SimTime::fromRaw(1)));
 }
 
 void Thread::spendOnAlgorithm(const std::string& algorithm, int64_t bytes)

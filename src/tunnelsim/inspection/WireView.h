@@ -24,6 +24,8 @@ struct RecordView {
     ChunkPtr inside;
     /// This takes the place of the protocol's descriptive name, where that is too long for a packet's name.
     const char *shortName = nullptr;
+    /// Whether anybody on the path can read `inside`, because the record has no cipher.
+    bool isInClear = false;
 };
 
 inline std::string numbered(const char *name, int64_t number)
@@ -32,7 +34,7 @@ inline std::string numbered(const char *name, int64_t number)
 }
 
 /// What a protocol tells captures and dissectors about one of its chunks. It is asked only while somebody looks, so it
-/// never changes a result. As it stands, it describes a chunk that is all filler.
+/// never changes a run. As it stands, it describes a chunk that is all filler.
 class WireView {
   public:
     /// The user data of a transport whose header chunk holds that data itself.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "tunnelsim/protocol/Text.h"
+
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -14,6 +16,18 @@ template <typename Entry> const Entry& entryNamed(const std::map<std::string, En
         if (known == name)
             return entry;
         names += (names.empty() ? "" : ", ") + known;
+    }
+    throw std::invalid_argument("must be one of " + names);
+}
+
+/// The same for a table of algorithms, whose names count in any letter case.
+template <typename Algorithm, size_t N> const Algorithm& byName(const Algorithm (&all)[N], const std::string& name)
+{
+    std::string names;
+    for (const Algorithm& algorithm : all) {
+        if (toUpper(name) == toUpper(algorithm.name))
+            return algorithm;
+        names += (names.empty() ? "" : ", ") + std::string(algorithm.name);
     }
     throw std::invalid_argument("must be one of " + names);
 }

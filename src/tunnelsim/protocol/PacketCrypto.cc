@@ -1,6 +1,6 @@
 #include "tunnelsim/protocol/PacketCrypto.h"
 
-#include "tunnelsim/protocol/Text.h"
+#include "tunnelsim/protocol/ByName.h"
 
 #include <stdexcept>
 
@@ -17,17 +17,6 @@ constexpr PacketMac PACKET_MACS[] = {
     {"hmac-md5", 16, 12},    {"hmac-sha1", 20, 12},   {"hmac-sha256", 32, 16},
     {"hmac-sha384", 48, 24}, {"hmac-sha512", 64, 32}, {"none", 0, 0},
 };
-
-template <typename Algorithm, size_t N> const Algorithm& byName(const Algorithm (&all)[N], const std::string& name)
-{
-    std::string names;
-    for (const Algorithm& algorithm : all) {
-        if (toUpper(name) == toUpper(algorithm.name))
-            return algorithm;
-        names += (names.empty() ? "" : ", ") + std::string(algorithm.name);
-    }
-    throw std::invalid_argument("must be one of " + names);
-}
 } // namespace
 
 const PacketCipher& findPacketCipher(const std::string& name)

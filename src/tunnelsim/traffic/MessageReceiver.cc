@@ -16,6 +16,7 @@ namespace {
 
 const simsignal_t MESSAGE_READ_SIGNAL = cComponent::registerSignal("read");
 const simsignal_t DELAY_SIGNAL = cComponent::registerSignal("delay");
+const simsignal_t LATE_SIGNAL = cComponent::registerSignal("late");
 const simsignal_t MESSAGE_GOODPUT_SIGNAL = cComponent::registerSignal("goodput");
 const simsignal_t STALL_SIGNAL = cComponent::registerSignal("longestStall");
 const simsignal_t DUPLICATE_SIGNAL = cComponent::registerSignal("duplicate");
@@ -36,6 +37,7 @@ class MessageReceiver : public SimpleModule {
             return;
         warmup = timeParameter(par("warmup"));
         duration = positiveTimeParameter(par("duration"));
+        deadline = timeParameter(par("deadline"));
         readRate = doubleInRange(par("readRate"), 0);
         if (readRate == 0)
             Ledger::get().hasIdleReader = true;
@@ -125,8 +127,11 @@ class MessageReceiver : public SimpleModule {
             flow->onMessageRead(message.getDueAt());
             if (owner.echoes)
                 flow->messages.echoes.onSent(message.getDueAt());
-            if (flow->isMeasuring())
-                owner.emit(DELAY_SIGNAL, simTime() - message.getDueAt());
+            if (flow->isMeasuring()) {
+                const simtime_t delay = simTime() - message.getDueAt();
+                owner.emit(DELAY_SIGNAL, delay);
+                owner.emit(LATE_SIGNAL, delay > owner.deadline);
+            }
 
             const auto number = static_cast<size_t>(message.getNumber());
             if (number + 1 < seen.size())
@@ -168,6 +173,7 @@ class MessageReceiver : public SimpleModule {
 
     simtime_t warmup;
     simtime_t duration;
+    simtime_t deadline;
     double readRate = 0;
     bool echoes = false;
     std::list<Peer> peers;

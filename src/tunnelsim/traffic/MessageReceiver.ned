@@ -17,6 +17,7 @@ simple MessageReceiver extends SimpleModule like IPayload
         double warmup @unit(s) = default(0s);
         double duration @unit(s) = default(inf s);
         double readRate @unit(bps) = default(inf bps); // a slow reader; 0bps never reads
+        double deadline @unit(s) = default(inf s); // a message with a longer delay counts as late
         bool echo = default(false); // send each datagram back
         displayStringTextFormat = default("read {messagesRead} messages");
         @display("i=block/sink");
@@ -24,6 +25,7 @@ simple MessageReceiver extends SimpleModule like IPayload
         @signal[ready](type=bool);
         @signal[read](type=long);
         @signal[delay](type=simtime_t);
+        @signal[late](type=bool);
         @signal[goodput](type=double);
         @signal[longestStall](type=simtime_t);
         @signal[duplicate](type=bool);
@@ -33,6 +35,8 @@ simple MessageReceiver extends SimpleModule like IPayload
         @statistic[completed](title="connections that ended in order"; source=ready; record=count);
         @statistic[bytesRead](title="messages read"; source=read; unit=B; record=count,sum,vector?; interpolationmode=none);
         @statistic[delay](title="from when a message was due to its last byte"; unit=s; record=mean,max,vector?; interpolationmode=none);
+        @statistic[late](title="the share of messages whose delay exceeded the deadline"; record=mean);
+        @statistic[firstReadAt](title="when the first message was read"; source=timeOf(read); unit=s; record=first);
         @statistic[goodput](title="goodput of each sender"; unit=bps; record=mean,sum);
         @statistic[longestStall](title="longest time from a read to the next, to a failure or to the end of the duration"; unit=s; record=max);
         @statistic[duplicates](title="messages that arrived again"; source=duplicate; record=count);

@@ -60,7 +60,7 @@ class MessageSender : public SimpleModule, private IConnection::IListener {
             refuse(par("size"),
                    "must be at most " + std::to_string(service.maxWriteBytes) + "B, " + service.writeLimitCause);
         interval = timeParameter(par("interval"));
-        if (interval == 0 && !service.reliable)
+        if (interval == 0 && !service.reliable && !service.controlsCongestion)
             refuse(par("interval"), "must be above 0s over a carrier that has no back-pressure");
         delivery.stream = static_cast<int>(written % streams);
         delivery.ordered = par("ordered").boolValue() && service.ordered;
@@ -70,6 +70,7 @@ class MessageSender : public SimpleModule, private IConnection::IListener {
         delivery.lifetime = lifetime != SIMTIME_MAX ? std::optional(lifetime) : std::nullopt;
         delivery.protocolId = intInRange(par("protocolId"), 0, std::numeric_limits<uint32_t>::max());
         delivery.priority = static_cast<int>(intInRange(par("priority"), 0));
+        delivery.weight = doubleInRange(par("weight"), 1e-6, 1e6);
     }
 
     void onOpened() override

@@ -24,6 +24,7 @@ simple MessageSender extends SimpleModule like IPayload
         volatile double lifetime @unit(s) = default(inf s); // after which a carrier may give a message up, counted from its write
         volatile int protocolId = default(0);
         volatile int priority = default(0); // for a stream scheduler; 0 is the most important
+        volatile double weight = default(1); // its stream's share under the scheduler weighted_fair
         string startAfter = default(""); // connect when this module is ready; empty is the start of the run
         double startTime @unit(s) = default(0s); // counted from startAfter
         bool required = default(true); // the run fails if this never connects, or if a time limit cuts it short

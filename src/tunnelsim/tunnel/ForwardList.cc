@@ -12,22 +12,24 @@ namespace {
 Forward::Protocol readProtocol(const ParameterEntry& entry)
 {
     const std::string name = entry.has("protocol") ? entry.text("protocol") : "tcp";
-    for (const Forward::Protocol protocol : {Forward::Protocol::Tcp, Forward::Protocol::Sctp, Forward::Protocol::Udp})
+    for (const Forward::Protocol protocol :
+         {Forward::Protocol::Tcp, Forward::Protocol::Sctp, Forward::Protocol::Udp, Forward::Protocol::Dccp})
         if (name == nameOf(protocol))
             return protocol;
-    entry.refuse("`protocol` must be one of tcp, sctp, udp");
+    entry.refuse("`protocol` must be one of tcp, sctp, udp, dccp");
 }
 
 Delivery readDelivery(const ParameterEntry& entry, Forward::Protocol protocol)
 {
     Delivery delivery;
-    delivery.ordered = protocol != Forward::Protocol::Udp;
+    const bool hasDatagrams = protocol == Forward::Protocol::Udp || protocol == Forward::Protocol::Dccp;
+    delivery.ordered = !hasDatagrams;
     if (entry.has("lifetime")) {
         if (protocol == Forward::Protocol::Tcp)
             entry.refuse("TCP cannot lose data, and so has no `lifetime`");
         delivery.lifetime = entry.number("lifetime", 1e-6, 1e6, "s");
     }
-    else if (protocol == Forward::Protocol::Udp)
+    else if (hasDatagrams)
         delivery.maxRetransmissions = 0;
     if (entry.has("priority"))
         delivery.priority = static_cast<int>(entry.integer("priority", 0, 65535));
@@ -46,7 +48,12 @@ Delivery readDelivery(const ParameterEntry& entry, Forward::Protocol protocol)
 
 const char *nameOf(Forward::Protocol protocol)
 {
-    return protocol == Forward::Protocol::Tcp ? "tcp" : protocol == Forward::Protocol::Sctp ? "sctp" : "udp";
+    switch (protocol) {
+    case Forward::Protocol::Tcp: return "tcp";
+    case Forward::Protocol::Sctp: return "sctp";
+    case Forward::Protocol::Dccp: return "dccp";
+    default: return "udp";
+    }
 }
 
 std::vector<Forward> readForwards(const cPar& parameter)

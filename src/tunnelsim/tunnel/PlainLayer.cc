@@ -9,7 +9,7 @@ LayerKind plainKind()
     LayerKind kind;
     kind.word = "plain";
     kind.hasSecurity = kind.shakesHands = false;
-    kind.carriers = {"udp", "sctp", "tcp"};
+    kind.carriers = {"udp", "sctp", "tcp", "dccp", "datachannel"};
     kind.typesByCarrier = {{"tcp", "Framing"}};
     return kind;
 }

@@ -12,16 +12,16 @@ import inet.common.SimpleModule;
 // Each forward is {key: value, ...} with:
 //  - port: where connections come in, on any address
 //  - toPort, to: the destination. `to` is "127.0.0.1" by default; for SCTP it may list several addresses.
-//  - protocol: "tcp" (the default), "sctp" or "udp"
+//  - protocol: "tcp" (the default), "sctp", "udp" or "dccp"
 //  - count: this many forwards, with consecutive ports at both ends
 //  - priority, weight: for the carrier's stream scheduler; 0 and 1 by default
 //  - maxRetransmissions: over SCTP with streams, after which a message is given up; -1 is never. The default is 0
-//    for UDP without a lifetime, and otherwise -1.
+//    for UDP and DCCP without a lifetime, and otherwise -1.
 //  - lifetime: over SCTP with streams, a message is given up this long after the session has written it
 //
-// <b>Standards.</b> TCP forwarding (RFC 4254, section 7). SCTP and UDP forwarding follow Seggelmann,
+// <b>Standards.</b> TCP forwarding (RFC 4254, section 7). SCTP, UDP and DCCP forwarding follow Seggelmann,
 // sections 8.1 and 8.3: an SCTP message keeps its stream, order flag and protocol identifier, and UDP has a
-// channel for each source address and port.
+// channel for each source address and port. DCCP's messages travel as UDP's do, and its channel ends with its connection.
 //
 simple PortForwarder extends SimpleModule
 {
@@ -55,4 +55,5 @@ simple PortForwarder extends SimpleModule
         inout tcp;
         inout sctp;
         inout udp;
+        inout dccp;
 }

@@ -80,7 +80,7 @@ void Relay::End::onClosed(const std::string& failure)
         other.connection->abort();
         return;
     }
-    // SCTP and UDP have no half-close, so there may be more to read and nowhere to put it.
+    // Only TCP has a half-close, so there may be more to read and nowhere to put it.
     other.close();
     other.connection->setReceiving(true);
 }

@@ -4,30 +4,27 @@
 #include "tunnelsim/common/IpParameters.h"
 #include "tunnelsim/common/RawSocket.h"
 #include "tunnelsim/contract/ITransport.h"
-#include "tunnelsim/contract/IpsecPacket.h"
+#include "tunnelsim/contract/IkeSockets.h"
 
 #include <inet/common/ModuleAccess.h>
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/SimpleModule.h>
+#include <inet/common/Simsignals.h>
 #include <inet/networklayer/common/FragmentationTag_m.h>
 #include <inet/networklayer/common/L3AddressTag_m.h>
+#include <inet/transportlayer/common/L4PortTag_m.h>
 
 namespace tunnelsim {
 
 namespace {
 /// RFC 4303, section 2.1.
 constexpr int LEAST_SPI = 256;
-
-const IpsecPacket *asIpsec(const ChunkPtr& data)
-{
-    const Chunk *whole = nullptr;
-    forEachElement(data, 0, 1, [&](const ChunkPtr& first) { whole = originOf(first).whole; });
-    return dynamic_cast<const IpsecPacket *>(whole);
-}
+/// All tunnels of a host share IKE's ports, whatever their protocol and version.
+constexpr int IKE_KIND = -1;
 } // namespace
 
 // Not an ISockets, so that a CPU charges no system calls for it.
-class IpCarrier : public SimpleModule, public ITransport, public HostLifecycle, private cListener {
+class IpCarrier : public SimpleModule, public ITransport, public IIkeCarrier, public HostLifecycle, private cListener {
   public:
     Service service() const override
     {
@@ -39,10 +36,14 @@ class IpCarrier : public SimpleModule, public ITransport, public HostLifecycle, 
     IConnection& connect(IConnection::IListener& listener) override
     {
         Enter_Method("connect");
-        if (connection)
-            throw cRuntimeError("An IpCarrier has one SPI, and so one connection at a time");
-        add(knownPeer()).open(listener);
-        return *connection;
+        if (!hasIke && !sessions.empty())
+            throw cRuntimeError("With static keys an IpCarrier has one SPI, and so one connection at a time");
+        if (hasIke && started == 0)
+            for (const simsignal_t signal : {routeAddedSignal, routeDeletedSignal, interfaceIpv4ConfigChangedSignal})
+                getContainingNode(this)->subscribe(signal, this);
+        DatagramConnection& connection = add(hasIke ? newIkeSession(*this, ++started) : 0, knownPeer());
+        connection.open(listener);
+        return connection;
     }
 
     void listen(Acceptor newAcceptor) override
@@ -50,6 +51,25 @@ class IpCarrier : public SimpleModule, public ITransport, public HostLifecycle, 
         Enter_Method("listen");
         acceptor = std::move(newAcceptor);
         acceptKnownPeer();
+    }
+
+    void serveIke(std::function<void()> onRoutesChanged) override
+    {
+        hasIke = true;
+        routesTimer.emplace(*this, "routes changed", std::move(onRoutesChanged));
+    }
+
+    uint64_t newestSession() const override { return newest; }
+
+    std::pair<protocol::Address, protocol::Address> endsOf(uint64_t number) const override
+    {
+        const auto found = sessions.find(number);
+        if (found == sessions.end())
+            return {};
+        const Session& session = found->second;
+        const std::optional<LocalRoute> route = LocalRoutes(*this).to(session.peer.first);
+        const L3Address own = session.own.isUnspecified() && route ? L3Address(route->source) : session.own;
+        return {toAddress({own, 0}), toAddress(session.peer)};
     }
 
   protected:
@@ -72,6 +92,8 @@ class IpCarrier : public SimpleModule, public ITransport, public HostLifecycle, 
             // IP would give a copy of each packet to every socket of its protocol and version.
             const int kind = 10 * ipProtocol->getId() + static_cast<int>(ipVersionOf(*this));
             shared = &SharedPort<IpCarrier>::join(*this, kind, *this, static_cast<int>(spi));
+            if (hasIke)
+                sharedIke = &SharedPort<IpCarrier>::join(*this, IKE_KIND, *this, static_cast<int>(spi));
             bind();
             getContainingNode(this)->subscribe(IPathMtus::reportSignal(), this);
         }
@@ -81,39 +103,65 @@ class IpCarrier : public SimpleModule, public ITransport, public HostLifecycle, 
     {
         if (Timer::run(message))
             return;
-        const std::unique_ptr<Packet> packet(check_and_cast<Packet *>(message));
-        const IpsecPacket *header = asIpsec(packet->peekData());
-        if (IpCarrier *member = header != nullptr ? shared->memberWith(static_cast<int>(header->spi)) : nullptr)
-            member->receive(*packet);
+        const std::unique_ptr<cMessage> owned(message);
+        // IKE takes no notice of ICMP's errors.
+        const auto *packet = dynamic_cast<const Packet *>(message);
+        const IpsecPacket *header = packet != nullptr ? ipsecPacketIn(packet->peekData()) : nullptr;
+        if (header == nullptr)
+            return;
+        if (IpCarrier *member = (header->udpPort != 0 ? sharedIke : shared)->memberWith(static_cast<int>(header->spi)))
+            member->receive(*packet, *header);
     }
 
     void onHostDown() override
     {
-        if (connection)
-            connection->fail(HOST_DOWN);
+        for (auto& [number, session] : sessions)
+            session.connection->fail(HOST_DOWN);
     }
 
     void onHostUp() override
     {
         bind();
-        if (acceptor && !connection)
+        if (acceptor && sessions.empty())
             acceptKnownPeer();
     }
 
   private:
+    struct Session {
+        /// A server answers from the address that it was asked at.
+        L3Address own;
+        /// With the port that a NAT has given the client, or else 0.
+        UdpPeer peer;
+        std::optional<DatagramConnection> connection;
+    };
+
     void bind()
     {
         if (&shared->holder() == this)
             makeRawSocket(ipVersionOf(*this), gate("socketOut"))->bind(ipProtocol, L3Address());
+        if (hasIke && &sharedIke->holder() == this)
+            ikeSockets.bind(gate("socketOut"));
     }
 
-    void receive(const Packet& packet)
+    void receive(const Packet& packet, const IpsecPacket& header)
     {
         const cContextSwitcher context(this);
-        if (!connection && acceptor)
-            accept(packet.getTag<L3AddressInd>()->getSrcAddress());
-        if (connection)
-            connection->receive(packet);
+        if (hasIke != (header.session != 0))
+            throw cRuntimeError("IPsec failed: one end has static keys, and the other IKEv2. Set `keying` at both");
+        const auto addresses = packet.getTag<L3AddressInd>();
+        if (acceptor && sessions.count(header.session) == 0 && (!hasIke || header.startsSession))
+            accept(header.session, addresses->getSrcAddress());
+        const auto found = sessions.find(header.session);
+        if (found == sessions.end())
+            return;
+        Session& session = found->second;
+        // A late copy of the first message must not undo the move to the other port.
+        const bool isLate = header.startsSession && session.peer.second != 0;
+        if (acceptor && header.udpPort != 0 && !isLate) {
+            session.own = addresses->getDestAddress();
+            session.peer = {addresses->getSrcAddress(), packet.getTag<L4PortInd>()->getSrcPort()};
+        }
+        session.connection->receive(packet);
     }
 
     /// Resolved once, because a host that is down has no address.
@@ -124,48 +172,77 @@ class IpCarrier : public SimpleModule, public ITransport, public HostLifecycle, 
 
     void acceptKnownPeer()
     {
-        if (!par("remoteAddress").stdstringValue().empty())
-            accept(knownPeer());
+        if (!hasIke && !par("remoteAddress").stdstringValue().empty())
+            accept(0, knownPeer());
     }
 
     void receiveSignal(cComponent * /*source*/, simsignal_t /*signal*/, bool /*value*/, cObject * /*details*/) override
     {
-        if (connection)
-            connection->onMtuReported();
+        for (auto& [number, session] : sessions)
+            session.connection->onMtuReported();
     }
 
-    DatagramConnection& add(const L3Address& peer)
+    // A change of route takes several steps, and only its end is of interest.
+    void receiveSignal(cComponent * /*source*/, simsignal_t /*signal*/, cObject * /*value*/,
+                       cObject * /*details*/) override
     {
-        const auto transmit = [this, peer](const ChunkPtr& data, const Delivery& delivery) {
-            auto *packet = new Packet(ipProtocol->getName(), data);
+        if (getSimulation()->getSimulationStage() == CTX_EVENT)
+            routesTimer->setNoLaterThan(simTime());
+    }
+
+    void transmit(const Session& session, const ChunkPtr& data, const Delivery& delivery)
+    {
+        const int udpPort = ipsecPacketIn(data)->udpPort;
+        const cContextSwitcher context(udpPort != 0 ? &sharedIke->holder() : this);
+        auto *packet = new Packet(ipProtocol->getName(), data);
+        packet->addTag<FragmentationReq>()->setDontFragment(delivery.dontFragment);
+        attachCharge(*packet, delivery.charge);
+        requestEcn(*packet, delivery.ecn);
+        if (udpPort != 0)
+            sharedIke->holder().ikeSockets.send(packet, {session.own, udpPort}, session.peer);
+        else {
             packet->addTag<PacketProtocolTag>()->setProtocol(ipProtocol);
-            packet->addTag<FragmentationReq>()->setDontFragment(delivery.dontFragment);
-            attachCharge(*packet, delivery.charge);
-            requestEcn(*packet, delivery.ecn);
-            socket->sendTo(packet, peer);
-        };
-        const auto remove = [this] { connection.reset(); };
-        DatagramConnection::Socket raw{peer, protocol::ipHeaderBytes(versionOf(peer)), receiveBuffer, transmit, remove};
-        raw.knowsPathMtu = true;
-        return connection.emplace(*this, raw);
+            socket->sendTo(packet, session.peer.first);
+        }
     }
 
-    void accept(const L3Address& peer)
+    DatagramConnection& add(uint64_t number, const L3Address& peer)
     {
-        if (IConnection::IListener *listener = acceptor(add(peer)))
-            connection->open(*listener);
+        Session& session = sessions[newest = number];
+        session.peer = {peer, 0};
+        const auto send = [this, &session](const ChunkPtr& data, const Delivery& delivery) {
+            transmit(session, data, delivery);
+        };
+        const auto remove = [this, number] { sessions.erase(number); };
+        DatagramConnection::Socket raw{peer, protocol::ipHeaderBytes(versionOf(peer)), receiveBuffer, send, remove};
+        raw.knowsPathMtu = true;
+        return session.connection.emplace(*this, raw);
+    }
+
+    void accept(uint64_t number, const L3Address& peer)
+    {
+        DatagramConnection& connection = add(number, peer);
+        if (IConnection::IListener *listener = acceptor(connection))
+            connection.open(*listener);
         else
-            connection.reset();
+            sessions.erase(number);
     }
 
     std::unique_ptr<INetworkSocket> socket;
     SharedPort<IpCarrier> *shared = nullptr;
+    bool hasIke = false;
+    std::optional<Timer> routesTimer;
+    /// Only those of the holder are bound.
+    IkeSockets ikeSockets;
+    SharedPort<IpCarrier> *sharedIke = nullptr;
     std::optional<L3Address> remoteAddress;
     const Protocol *ipProtocol = nullptr;
     uint32_t spi = 0;
     int64_t receiveBuffer = 0;
     Acceptor acceptor;
-    std::optional<DatagramConnection> connection;
+    std::map<uint64_t, Session> sessions;
+    uint32_t started = 0;
+    uint64_t newest = 0;
 };
 
 Define_Module(IpCarrier);

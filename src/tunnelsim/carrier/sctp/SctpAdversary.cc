@@ -1,7 +1,10 @@
 #include "tunnelsim/carrier/sctp/SctpChunks.h"
+#include "tunnelsim/carrier/sctp/SctpSighting.h"
+#include "tunnelsim/carrier/sctp/SctpTrailer_m.h"
 #include "tunnelsim/common/IpPackets.h"
 #include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/common/Timer.h"
+#include "tunnelsim/inspection/Elements.h"
 
 #include <inet/networklayer/common/L3Tools.h>
 
@@ -14,8 +17,9 @@ class SctpAdversary : public IpHook {
         IpHook::initialize(stage);
         if (stage != INITSTAGE_LOCAL)
             return;
-        attack = choose<Attack>(par("attack"),
-                                {{"none", Attack::None}, {"reorder", Attack::Reorder}, {"drop", Attack::Drop}});
+        attack = choose<Attack>(
+            par("attack"),
+            {{"none", Attack::None}, {"reorder", Attack::Reorder}, {"drop", Attack::Drop}, {"abort", Attack::Abort}});
         stream = intInRange(par("stream"), 0, 65534);
         every = intInRange(par("every"), 1);
         patience = doubleInRange(par("patience"), 0, 3600);
@@ -27,7 +31,18 @@ class SctpAdversary : public IpHook {
 
     Result datagramForwardHook(Packet *packet) override
     {
-        const sctp::SctpDataChunk *target = attack != Attack::None ? targetIn(*packet) : nullptr;
+        read(*packet);
+        if (attack == Attack::None || !showsSctp(*packet))
+            return ACCEPT;
+        if (attack == Attack::Abort) {
+            // Only an INIT has no verification tag.
+            if (sctpOf(*packet)->getVTag() != 0 && ++targets % every == 0) {
+                replaceBy(*packet, makeAbort());
+                emit(registerSignal("attacked"), true);
+            }
+            return ACCEPT;
+        }
+        const sctp::SctpDataChunk *target = targetIn(*packet);
         if (target == nullptr)
             return ACCEPT;
         if (held != nullptr && sctpOf(*held)->getVTag() == sctpOf(*packet)->getVTag()) {
@@ -37,7 +52,7 @@ class SctpAdversary : public IpHook {
         else if (held != nullptr || ++targets % every != 0)
             return ACCEPT;
         else if (attack == Attack::Drop)
-            replaceByForwardTsn(*packet, *target);
+            replaceBy(*packet, makeForwardTsn({target->getTsn(), {{target->getSid(), target->getSsn()}}}));
         else {
             held = packet;
             releaseTimer.setAfter(patience);
@@ -48,7 +63,43 @@ class SctpAdversary : public IpHook {
     }
 
   private:
-    enum class Attack { None, Reorder, Drop };
+    enum class Attack { None, Reorder, Drop, Abort };
+
+    void read(const Packet& packet)
+    {
+        const SctpSighting sighting = SctpSighting::of(packet.peekData());
+        if (attack != Attack::None && sighting.dataHeaders.readable > 0 &&
+            packet.peekAtFront<Ipv4Header>()->getProtocolId() != IP_PROT_SCTP)
+            refuse(par("attack"),
+                   "must be \"none\" where SCTP is readable inside a tunnel, because the adversary cannot "
+                   "change it there, and the tunnel would seem to protect it");
+        hasSeenPayload = hasSeenPayload || sighting.payloadBytes.all > 0;
+        if (!hasSeenPayload)
+            return;
+        record(sighting.payloadBytes, "payloadPassed", "payloadRead");
+        record(sighting.dataHeaders, "dataHeadersPassed", "dataHeadersRead");
+        record(sighting.controlChunks, "controlChunksPassed", "controlChunksRead");
+    }
+
+    void record(const SctpSighting::Tally& tally, const char *passed, const char *readable)
+    {
+        if (tally.all == 0)
+            return;
+        emit(registerSignal(passed), tally.all);
+        emit(registerSignal(readable), tally.readable);
+    }
+
+    static bool showsSctp(const Packet& packet)
+    {
+        const auto ip = packet.peekAtFront<Ipv4Header>();
+        return ip->getProtocolId() == IP_PROT_SCTP && !ip->isFragment();
+    }
+
+    static bool hidesFirstChunk(const Packet& packet)
+    {
+        const auto *trailer = dynamic_cast<const SctpTrailer *>(elementsOf(packet.peekData()).back().get());
+        return trailer != nullptr && trailer->hides(0);
+    }
 
     static Ptr<const sctp::SctpHeader> sctpOf(const Packet& packet)
     {
@@ -62,11 +113,9 @@ class SctpAdversary : public IpHook {
 
     const sctp::SctpDataChunk *targetIn(const Packet& packet)
     {
-        const auto ip = packet.peekAtFront<Ipv4Header>();
-        if (ip->getProtocolId() != IP_PROT_SCTP || ip->isFragment())
-            return nullptr;
         const auto header = sctpOf(packet);
-        if (header->getSctpChunksArraySize() != 1 || typeOf(*header->peekFirstChunk()) != SctpChunkType::Data)
+        if (header->getSctpChunksArraySize() != 1 || typeOf(*header->peekFirstChunk()) != SctpChunkType::Data ||
+            hidesFirstChunk(packet))
             return nullptr;
         const sctp::SctpDataChunk& data = dataOf(*header);
         uint32_t& highest = highestTsnByTag[header->getVTag()];
@@ -87,7 +136,16 @@ class SctpAdversary : public IpHook {
         replaceChunks(other, second, true);
     }
 
-    static void replaceByForwardTsn(Packet& packet, const sctp::SctpDataChunk& target)
+    static sctp::SctpChunk *makeAbort()
+    {
+        constexpr int CHUNK_HEADER_BYTES = 4;
+        auto *chunk = new sctp::SctpAbortChunk();
+        chunk->setSctpChunkType(static_cast<uint8_t>(SctpChunkType::Abort));
+        chunk->setByteLength(CHUNK_HEADER_BYTES);
+        return chunk;
+    }
+
+    static void replaceBy(Packet& packet, sctp::SctpChunk *chunk)
     {
         const auto original = sctpOf(packet);
         const auto forged = makeShared<sctp::SctpHeader>();
@@ -97,7 +155,7 @@ class SctpAdversary : public IpHook {
         forged->setVTag(original->getVTag());
         forged->setChecksumMode(original->getChecksumMode());
         forged->setChecksumOk(true);
-        forged->appendSctpChunks(makeForwardTsn({target.getTsn(), {{target.getSid(), target.getSsn()}}}));
+        forged->appendSctpChunks(chunk);
         replaceChunks(packet, forged, false);
     }
 
@@ -118,6 +176,7 @@ class SctpAdversary : public IpHook {
     simtime_t patience;
 
     std::map<uint32_t, uint32_t> highestTsnByTag;
+    bool hasSeenPayload = false;
     int64_t targets = 0;
     Packet *held = nullptr;
     Timer releaseTimer{*this, "release", [this] { reinject(std::exchange(held, nullptr)); }};

@@ -3,6 +3,7 @@
 #include "tunnelsim/carrier/sctp/SctpConnection.h"
 #include "tunnelsim/carrier/sctp/inet/IHostSctp.h"
 #include "tunnelsim/common/ParameterEntry.h"
+#include "tunnelsim/contract/IChunkProtector.h"
 
 #include <inet/common/ModuleAccess.h>
 #include <inet/common/ProtocolTag_m.h>
@@ -21,7 +22,8 @@ class SctpCarrier : public Carrier {
         service.writeLimitCause = "because an SCTP message must fit sendBuffer or the receive window, sctp.arwnd";
         service.streams = streams;
         service.weighted = service.isSctp = service.followsPathMtu = true;
-        service.authenticates = authenticates();
+        service.isInProcess = ownSctp() != nullptr;
+        service.authenticates = readProtection().authenticates(protocol::ChunkKind::Data);
         return service;
     }
 
@@ -36,7 +38,8 @@ class SctpCarrier : public Carrier {
     void listenOn(int port, Acceptor acceptor) override
     {
         Listener& own = listeners.emplace_back(Listener{this, std::move(acceptor)});
-        SharedPort<Listener>& shared = SharedPort<Listener>::join(*this, port, own);
+        SharedPort<Listener>& shared = SharedPort<Listener>::join(
+            *this, port, own, ownSctp() != nullptr ? std::nullopt : ClientDirectory::clientIndexOf(*this));
         const auto onInit = [&shared, port](TunnelSctpAssociation& association, const L3Address& local,
                                             const L3Address& peer) {
             const Listener *listener = shared.memberFor(peer, 0);
@@ -74,10 +77,13 @@ class SctpCarrier : public Carrier {
         adopt(association).await(local, port, std::move(acceptor));
     }
 
+    /// A carrier that consists of several modules can have one.
+    cModule *ownSctp() const { return getParentModule()->getSubmodule("sctp"); }
+
     IHostSctp& hostSctp() const
     {
         cModule *node = getContainingNode(this);
-        auto *sctp = dynamic_cast<IHostSctp *>(node->getSubmodule("sctp"));
+        auto *sctp = dynamic_cast<IHostSctp *>(ownSctp() != nullptr ? ownSctp() : node->getSubmodule("sctp"));
         if (sctp == nullptr)
             throw cRuntimeError(this, "SCTP needs hasSctp = true and sctp.typename = \"TunnelSctp\" on %s",
                                 node->getFullPath().c_str());
@@ -90,11 +96,21 @@ class SctpCarrier : public Carrier {
         return std::max<int64_t>(par("sendBuffer").intValue(), hostSctp().receiveBufferBytes());
     }
 
-    bool authenticates() const
+    protocol::ChunkProtection readProtection() const
     {
         const cModule *above = gate("upper$o")->getPathEndGate()->getOwnerModule();
+        const protocol::PacketCipher& cipher = parseParameter(par("encryption"), protocol::findPacketCipher);
+        if (const auto *protector = dynamic_cast<const IChunkProtector *>(above)) {
+            const std::string cause = std::string(" below ") + above->getComponentType()->getName() + ", which decides";
+            if (par("authentication").stdstringValue() != "auto")
+                refuse(par("authentication"), "must be \"auto\"" + cause + " what is authenticated");
+            if (&cipher != &protocol::findPacketCipher("none"))
+                refuse(par("encryption"), "must be \"none\"" + cause + " what is encrypted");
+            return protector->chunkProtection();
+        }
         const bool isWanted = above->getProperties()->get("wantsAuthentication") != nullptr;
-        return choose<bool>(par("authentication"), {{"auto", isWanted}, {"on", true}, {"off", false}});
+        return protocol::ChunkProtection::ofData(
+            choose<bool>(par("authentication"), {{"auto", isWanted}, {"on", true}, {"off", false}}), cipher);
     }
 
     SctpConnection& adopt(TunnelSctpAssociation& association)
@@ -132,10 +148,9 @@ class SctpCarrier : public Carrier {
         options.countsMemory = par("sendBufferAccounting").stdstringValue() == "memory";
         options.nagle = par("nagle");
         options.cmt = par("cmt");
-        options.encryption.cipher = &parseParameter(par("encryption"), protocol::findPacketCipher);
-        Work::ofKernel(*this).require(options.encryption.operations(), par("encryption"));
-        options.authenticates = authenticates();
-        Work::ofKernel(*this).require(options.operations(), par("authentication"));
+        options.protection = readProtection();
+        Work::ofKernel(*this).require(PacketProtection::encryptionOf(options.protection), par("encryption"));
+        Work::ofKernel(*this).require(PacketProtection::authenticationOf(options.protection), par("authentication"));
         options.localAddresses = readLocalAddresses();
         options.addressChanges = readAddressChanges();
         return options;

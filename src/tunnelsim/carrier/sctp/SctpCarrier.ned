@@ -9,9 +9,9 @@ import tunnelsim.contract.ICarrier;
 // "All acknowledged" is SCTP's sender-dry event.
 //
 // <b>Standards.</b> SCTP (RFC 9260) with partial reliability by lifetime or count (RFC 3758, 7496),
-// message interleaving (RFC 8260), quick failover (RFC 7829), ADD-IP (RFC 5061), AUTH (RFC 4895), the I bit (RFC 7053), path MTU discovery
-// by ICMP (RFC 1191), and concurrent multipath transfer with split fast retransmit and a window update for
-// each path (Iyengar, Amer and Stewart).
+// message interleaving (RFC 8260), quick failover (RFC 7829), ADD-IP (RFC 5061), AUTH (RFC 4895), the I bit (RFC 7053),
+// path MTU discovery by ICMP (RFC 1191), and concurrent multipath transfer with split fast retransmit and a window
+// update for each path (Iyengar, Amer and Stewart).
 //
 // <b>Deviations.</b> A SACK or FORWARD-TSN is always a packet of its own. A lower path MTU is never raised
 // again. A message that fills the receive window is read in parts, but reaches the layer above whole. There
@@ -19,7 +19,10 @@ import tunnelsim.contract.ICarrier;
 // and SHUTDOWN are first repeated after sctp.rtoInitial, whatever the round trip. A listener keeps state
 // from the INIT on. Heartbeats have no jitter. Both ends must be SctpCarriers. The kernel pays for AUTH and
 // encryption just after it has sent or accepted a packet. A lifetime is checked whenever the association could
-// send, as on Linux, and by no timer of its own. Interleaving is not announced in the handshake.
+// send, as on Linux, and by no timer of its own. Unlike Linux, it gives up no message that is on its way for the
+// first time. Interleaving is not announced in the handshake.
+//
+// Below ~SecureSctp and ~SecureSocketSctp, that layer decides what is authenticated and encrypted.
 //
 simple SctpCarrier extends SimpleModule like ICarrier
 {

@@ -74,6 +74,12 @@ int64_t fragmentBytesFor(int64_t mtu)
     return (mtu - SCTP_COMMON_HEADER_BYTES - IP_AND_DATA_HEADER_BYTES) / 4 * 4;
 }
 
+ChunkPtr userDataOf(const sctp::SctpChunk& chunk)
+{
+    const auto *data = dynamic_cast<const SctpUserData *>(chunk.getEncapsulatedPacket());
+    return data != nullptr ? slice(data->message->data, data->offset, data->bytes) : nullptr;
+}
+
 std::vector<L3Address> addressesIn(const sctp::SctpChunk& chunk)
 {
     if (!isInitOrInitAck(typeOf(chunk)))

@@ -20,6 +20,7 @@ enum class SctpChunkType : uint8_t {
     Abort = 6,
     ShutdownAck = 8,
     CookieEcho = 10,
+    CookieAck = 11,
     ShutdownComplete = 14,
     AsconfAck = 0x80,
     ForwardTsn = 0xc0,
@@ -40,6 +41,9 @@ inline bool isInitOrInitAck(SctpChunkType type)
 
 /// The most user data that a DATA chunk can have in an IPv4 packet of this size.
 int64_t fragmentBytesFor(int64_t mtu);
+
+/// What a DATA chunk holds of a message. It is null for any other chunk, and for the data of INET's own applications.
+Ptr<const Chunk> userDataOf(const sctp::SctpChunk& chunk);
 
 /// Those that an INIT or INIT-ACK lists. Empty for any other chunk.
 std::vector<L3Address> addressesIn(const sctp::SctpChunk& chunk);

@@ -2,7 +2,6 @@
 
 #include "tunnelsim/carrier/WindowReport.h"
 #include "tunnelsim/carrier/sctp/SctpChunks.h"
-#include "tunnelsim/common/HostLifecycle.h"
 #include "tunnelsim/common/IpTwins.h"
 
 #include <inet/common/stlutils.h>
@@ -31,9 +30,14 @@ SctpConnection::SctpConnection(TunnelSctpAssociation& association, const SctpOpt
 
 void SctpConnection::connect(const Destination& destination, IListener& newListener)
 {
+    listener = &newListener;
+    context.lifecycle.whenReachable([this, destination] { sendInit(destination); });
+}
+
+void SctpConnection::sendInit(const Destination& destination)
+{
     cMethodCallContextSwitcher call(&context.lifecycle.module());
     call.methodCall("connect");
-    listener = &newListener;
     std::vector<L3Address> localAddresses = context.options.localAddresses;
     for (const L3Address& remote : destination.addresses)
         if (const L3Address source = context.addresses.sourceTowards(remote); !contains(localAddresses, source))
@@ -172,11 +176,11 @@ void SctpConnection::onShutdownTimeout()
     context.lifecycle.repeatShutdown(transfer->alternativeTo(context.lifecycle.peer()));
 }
 
-void SctpConnection::onHostDown()
+void SctpConnection::onCutOff(const std::string& reason)
 {
     cMethodCallContextSwitcher call(&context.lifecycle.module());
     call.methodCallSilent();
-    failure = failure.empty() ? HOST_DOWN : failure;
+    failure = failure.empty() ? reason : failure;
     closing = true;
     context.lifecycle.end();
     updateSoon();

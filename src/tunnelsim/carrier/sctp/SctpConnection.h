@@ -43,9 +43,10 @@ class SctpConnection : public IConnection, public IAssociationUser {
     void onPacket(const Packet& packet, const L3Address& source, const L3Address& destination) override;
     void onPacketTooBig(const L3Address& remote, int mtu) override;
     void onTimer(cMessage *timer) override;
-    void onHostDown() override;
+    void onCutOff(const std::string& reason) override;
     void onSending(Packet& packet) override;
 
+    void sendInit(const Destination& destination);
     void process(sctp::SctpHeader& packet, const L3Address& source, const L3Address& destination);
     void startTransfer();
     void onOpeningTimeout();

@@ -2,7 +2,7 @@
 
 #include "tunnelsim/carrier/sctp/rules/PathMonitor.h"
 #include "tunnelsim/common/Inet.h"
-#include "tunnelsim/protocol/PacketCrypto.h"
+#include "tunnelsim/protocol/sctp/ChunkProtection.h"
 
 #include <inet/networklayer/common/L3Address.h>
 
@@ -31,20 +31,10 @@ struct SctpOptions {
     bool countsMemory = false;
     bool nagle = false;
     bool cmt = false;
-    protocol::PacketCrypto encryption;
-    bool authenticates = false;
+    protocol::ChunkProtection protection;
     protocol::PathSettings paths;
     std::vector<L3Address> localAddresses;
     std::vector<AddressChange> addressChanges;
-
-    /// What a packet with data passes, by the names in a CPU profile.
-    std::vector<std::string> operations() const
-    {
-        std::vector<std::string> names = encryption.operations();
-        if (authenticates)
-            names.emplace_back("hmac-sha1");
-        return names;
-    }
 
     /// Runs a function that writes to EV, if anybody reads the log. Its lines appear as the carrier's, because INET's
     /// own would bury them in the association's module.

@@ -53,6 +53,7 @@ void SctpSender::enqueue(const ChunkPtr& data, const Delivery& delivery)
     messagesByNumber[message->number] = message;
     if (delivery.lifetime)
         expiries.emplace(message->expiresAt = later(simTime(), *delivery.lifetime), message->number);
+    hasHadLifetimes = hasHadLifetimes || delivery.lifetime.has_value();
     wasAskedForQuickAcks = wasAskedForQuickAcks || delivery.acknowledgeAtOnce;
     queues.push({message->number, delivery.stream, bytes, delivery.priority, delivery.weight});
     limit.onWritten(delivery.priority, bytes);
@@ -64,6 +65,9 @@ void SctpSender::transmit(bool afterSack)
 {
     reliability.settle();
     retransmissions.forEachOverdue([this](SctpMessage& message) { giveUp(message); });
+    // Only a timeout would tell that a retransmission is lost, and Linux does not wait for that.
+    if (afterSack && hasHadLifetimes && options.followsLinux)
+        retransmissions.forEachResentInVain([this](SctpMessage& message) { giveUp(message); });
     giveUpExpired();
     if (queues.shouldPreempt())
         preempt();
@@ -97,6 +101,7 @@ bool SctpSender::onPacketTooBig(const L3Address& remote, int mtu)
         return false;
     options.log([&] { EV_INFO << "The path to " << remote << " has an MTU of " << mtu << " bytes\n"; });
     fragmentBytes = fittingBytes();
+    queues.setFragmentBytes(fragmentBytes);
     retransmissions.resendAll(inetPaths.numberOf(remote));
     return true;
 }
@@ -166,7 +171,7 @@ void SctpSender::onResent(const SctpMessage& message)
 
 // Giving up messages
 
-// What has been sent whole is given up only when it would be sent again (RFC 3758, section 4.1).
+// These are the messages with unsent fragments (RFC 3758, section 4.1).
 void SctpSender::giveUpExpired()
 {
     while (!expiries.empty() && expiries.begin()->first <= simTime()) {

@@ -71,6 +71,7 @@ class SctpSender : private InetSender::ISource {
     uint64_t messagesWritten = 0;
     uint64_t writtenAtLastTransmit = 0;
     int64_t chunksResent = 0;
+    bool hasHadLifetimes = false;
     bool wasAskedForQuickAcks = false;
 };
 

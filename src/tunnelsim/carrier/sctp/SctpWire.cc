@@ -13,13 +13,6 @@ namespace {
 using wire::Bytes;
 using wire::Writer;
 
-/// What a DATA chunk holds of a message. It is null for any other chunk, and for the data of INET's own applications.
-ChunkPtr userDataOf(const sctp::SctpChunk& chunk)
-{
-    const auto *data = dynamic_cast<const SctpUserData *>(chunk.getEncapsulatedPacket());
-    return data != nullptr ? slice(data->message->data, data->offset, data->bytes) : nullptr;
-}
-
 constexpr int TLV_HEADER = 4;
 constexpr int HMAC_SHA1 = 1;
 constexpr int AUTH_DIGEST_BYTES = 20;
@@ -192,19 +185,19 @@ Bytes sctpBytes(const sctp::SctpHeader& header, const SctpTrailer *trailer)
     packet.number(2, header.getSrcPort()).number(2, header.getDestPort()).number(4, header.getVTag()).number(4, 0);
     if (trailer != nullptr && trailer->getHasAuthChunk())
         packet.add(tlv(AUTH << 8, authValue(trailer->getKey(), AUTH_DIGEST_BYTES)));
-    if (trailer != nullptr && trailer->isEncrypted()) {
+    for (size_t index = 0; index < header.getSctpChunksArraySize(); index++) {
+        if (trailer != nullptr && trailer->hides(index))
+            continue;
+        const sctp::SctpChunk& chunk = *header.getSctpChunks(index);
+        int64_t bytes = chunk.getByteLength() - TLV_HEADER + (isOffer ? trailerBytes : 0);
+        if (dynamic_cast<const sctp::SctpDataChunk *>(&chunk) == nullptr)
+            bytes += -bytes & 3;
+        packet.add(tlv(wireTypeOf(chunk) << 8 | flagsOf(chunk), wire::part(valueOf(chunk, isOffer, bytes), 0, bytes)));
+    }
+    if (trailer != nullptr && trailer->getHiddenChunksArraySize() > 0) {
         const int64_t left = header.getChunkLength().get<B>() + trailerBytes - packet.size();
         packet.add(tlv(ENCRYPTED << 8, wire::filler(left - TLV_HEADER)));
     }
-    else
-        for (size_t index = 0; index < header.getSctpChunksArraySize(); index++) {
-            const sctp::SctpChunk& chunk = *header.getSctpChunks(index);
-            int64_t bytes = chunk.getByteLength() - TLV_HEADER + (isOffer ? trailerBytes : 0);
-            if (dynamic_cast<const sctp::SctpDataChunk *>(&chunk) == nullptr)
-                bytes += -bytes & 3;
-            packet.add(
-                tlv(wireTypeOf(chunk) << 8 | flagsOf(chunk), wire::part(valueOf(chunk, isOffer, bytes), 0, bytes)));
-        }
 
     // The one field that has its lowest byte first (RFC 9260, appendix A).
     constexpr size_t CHECKSUM_AT = 8;

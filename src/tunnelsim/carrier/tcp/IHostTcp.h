@@ -16,6 +16,8 @@ class ITcpStream {
         virtual ~IUser() = default;
         /// A segment was processed: there may be data to read, or room to write.
         virtual void onTcpProgress() = 0;
+        /// Whether onTcpProgress() would read what has arrived.
+        virtual bool isReading() const = 0;
         virtual void onTcpRetransmission() = 0;
         virtual void onTcpTimeout() = 0;
         /// The peer has echoed an ECN mark, and the controller has been told.

@@ -34,6 +34,7 @@ class TcpCarrierConnection : public IConnection, private ITcpStream::IUser {
 
   private:
     void onTcpProgress() override;
+    bool isReading() const override { return receiving; }
     void onTcpRetransmission() override;
     void onTcpTimeout() override;
     void onTcpMarkAnswered() override;

@@ -55,7 +55,7 @@ simple TunnelTcp extends Tcp like ITcp
 
         string nagleRule @enum("minshall", "rfc896") = default(profile == "linux" ? "minshall" : "rfc896"); // a short segment waits for the ACK of the last short one, or of everything
         double ackDelay @unit(s) = default(profile == "linux" ? 40ms : 200ms); // 0s acknowledges every segment
-        bool adaptiveAcks = default(profile == "linux"); // Linux's quick ACKs and SACK compression
+        bool adaptiveAcks = default(profile == "linux"); // Linux's quick ACKs, SACK compression, and ACKs that wait for a busy reader
 
         int minSendBuffer @unit(B) = default(45KiB); // the buffer follows the congestion window between these limits
         int maxSendBuffer @unit(B) = default(4MiB);

@@ -22,7 +22,10 @@ class UdpCarrier : public Carrier, public IDatagrams, public HostLifecycle, priv
     UdpPeer server() const override;
     int openSocket(bool isServer, IDatagrams::IListener& listener) override;
     void sendTo(int socket, const UdpPeer& peer, Packet *datagram, bool dontFragment) override;
-    bool isWritable(int socket) const override { return portsBySocketId.at(socket)->sendBuffer->isWritable(); }
+    bool isWritable(int socket, const UdpPeer& /*peer*/) const override
+    {
+        return portsBySocketId.at(socket)->sendBuffer->isWritable();
+    }
     void leavePathMtuToSender(int socket) override { portsBySocketId.at(socket)->senderFindsPathMtu = true; }
     void leaveChargesToSender(int socket) override { portsBySocketId.at(socket)->senderCharges = true; }
     void setBuffers(int64_t bytes) override { sendBuffer = receiveBuffer = bytes; }

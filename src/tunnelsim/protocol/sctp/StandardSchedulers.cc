@@ -39,22 +39,6 @@ class PerPacket : public RoundRobin {
     }
 };
 
-/// Sends the message that a byte-by-byte round-robin would finish first. A message counts from the round in which it
-/// begins to wait, so an idle stream gains no credit.
-class FairBandwidth : public StreamScheduler {
-  public:
-    std::optional<int> choose(const StreamHeads& heads, bool /*startsPacket*/) const override
-    {
-        return streamWithLeast(heads, [this](const QueuedMessage& message) { return lastRound.at(message.stream); });
-    }
-    void onWaiting(const QueuedMessage& message) override { lastRound[message.stream] = roundsDone + message.bytes; }
-    void onStarted(const QueuedMessage& message) override { roundsDone = lastRound.at(message.stream); }
-
-  private:
-    int64_t roundsDone = 0;
-    std::map<int, int64_t> lastRound;
-};
-
 /// Strict priority, with a round-robin within each.
 class Priority : public StreamScheduler {
   public:
@@ -84,7 +68,6 @@ class Preemptive : public Priority {
 const RegisterScheduler<FirstComeFirstServed> FCFS("fcfs");
 const RegisterScheduler<RoundRobin> ROUND_ROBIN("round_robin");
 const RegisterScheduler<PerPacket> PER_PACKET("per_packet");
-const RegisterScheduler<FairBandwidth> FAIR_BANDWIDTH("fair_bandwidth");
 const RegisterScheduler<Priority> PRIORITY("priority");
 const RegisterScheduler<Preemptive> PREEMPTIVE("preemptive");
 

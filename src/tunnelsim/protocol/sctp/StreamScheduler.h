@@ -34,7 +34,7 @@ class StreamScheduler {
     /// If the packet already has data, no value ends the packet.
     virtual std::optional<int> choose(const StreamHeads& heads, bool startsPacket) const = 0;
 
-    /// The message has become the first of its stream.
+    /// The message has become the first of its stream. The one before it may have expired without onStarted().
     virtual void onWaiting(const QueuedMessage& /*message*/) {}
     /// Its first fragment has been sent.
     virtual void onStarted(const QueuedMessage& /*message*/) {}

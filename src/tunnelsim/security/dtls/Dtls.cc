@@ -50,6 +50,7 @@ Service Dtls::service() const
     service.followsPathMtu = true;
     if (below != nullptr) {
         service.reliable = service.ordered = false;
+        service.controlsCongestion = serviceBelow().controlsCongestion;
         return service;
     }
     const Service sctp = serviceBelow();

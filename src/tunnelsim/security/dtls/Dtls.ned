@@ -4,7 +4,8 @@ import tunnelsim.contract.ISecurity;
 import tunnelsim.security.tls.TlsBase;
 
 //
-// DTLS over a ~UdpCarrier or an ~SctpCarrier. Each write is one record. Over UDP that is one datagram, which may be
+// DTLS over a ~UdpCarrier or an ~SctpCarrier. It runs over a ~DccpCarrier as it does over UDP.
+// Each write is one record. Over UDP that is one datagram, which may be
 // lost or reordered, and a server holds many sessions on one port. Nothing is encrypted, but every message has its real
 // length and its real place in the exchange.
 //

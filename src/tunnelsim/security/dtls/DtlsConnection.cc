@@ -46,7 +46,7 @@ void DtlsConnection::startSession(protocol::Role role, int newSocket, dtls::Addr
 
 bool DtlsConnection::isWritable() const
 {
-    return LayerConnection::isWritable() && module.carrier().isWritable(socket);
+    return LayerConnection::isWritable() && module.carrier().isWritable(socket, toPeer(endpoint->peer()));
 }
 
 void DtlsConnection::send(const ChunkPtr& data, const Delivery& delivery)

@@ -8,7 +8,7 @@ LayerKind dtlsKind()
     LayerKind kind;
     kind.word = "dtls";
     kind.type = "Dtls";
-    kind.carriers = {"udp", "sctp"};
+    kind.carriers = {"udp", "sctp", "dccp"};
     kind.need = "needs a carrier that keeps the boundaries of messages";
     return kind;
 }

@@ -34,7 +34,7 @@ class DtlsView : public WireViewOf<DtlsDatagram> {
         for (const protocol::dtls::Record& record : chunk.records)
             views.push_back({&DTLS, protocol::nameOf(record.content),
                              numbered("epoch", record.epoch) + numbered("number", record.sequenceNumber),
-                             record.wireBytes, dataIn(record)});
+                             record.wireBytes, dataIn(record), nullptr, !record.isEncrypted});
         return views;
     }
 };

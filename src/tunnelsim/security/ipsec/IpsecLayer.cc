@@ -8,7 +8,7 @@ LayerKind ipsecKind(const char *word, const char *type)
     LayerKind kind;
     kind.word = word;
     kind.type = type;
-    kind.shakesHands = false;
+    kind.connectsAgain = true;
     kind.carriers = {"ip"};
     kind.need = "is an IP protocol of its own";
     return kind;

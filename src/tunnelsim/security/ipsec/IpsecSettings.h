@@ -1,8 +1,10 @@
 #pragma once
 
+#include "tunnelsim/common/Chunks.h"
 #include "tunnelsim/common/Parameters.h"
 #include "tunnelsim/contract/Work.h"
 #include "tunnelsim/security/ipsec/IpsecPayload_m.h"
+#include "tunnelsim/security/ipsec/rules/ChildSas.h"
 
 namespace tunnelsim {
 
@@ -22,6 +24,23 @@ inline ipsec::Association readAssociation(const cModule& module, const Work& wor
     for (const std::string& operation : association.crypto.operations())
         work.require({operation}, module.par(operation == association.crypto.mac->name ? "mac" : "cipher"));
     return association;
+}
+
+/// A packet as it leaves. `header` is what its carrier reads, and `bytes` is the length of the whole IP packet less its
+/// IP header.
+inline ChunkPtr makePayload(const ipsec::Association& association, const IpsecPacket& header,
+                            const ipsec::ChildSas::Stamp& stamp, const ChunkPtr& original, int64_t bytes)
+{
+    const auto chunk = makeShared<IpsecPayload>();
+    chunk->setChunkLength(B(bytes - association.udpBytes()));
+    static_cast<IpsecPacket&>(*chunk) = header;
+    chunk->udpPort = association.isInUdp ? NAT_TRAVERSAL_PORT : 0;
+    chunk->association = association;
+    chunk->setChild(stamp.child);
+    chunk->setSequenceNumber(stamp.sequenceNumber);
+    chunk->setOriginal(original);
+    chunk->markImmutable();
+    return chunk;
 }
 
 /// The protected packet that the bytes hold. Ends that cannot agree are a mistake in the settings, not a result.

@@ -3,6 +3,7 @@
 #include "tunnelsim/contract/RecordReader.h"
 #include "tunnelsim/contract/SecurityLayer.h"
 #include "tunnelsim/security/openvpn/OpenVpnPacket_m.h"
+#include "tunnelsim/security/openvpn/TapDevice.h"
 #include "tunnelsim/security/openvpn/rules/OpenVpnEndpoint.h"
 #include "tunnelsim/security/tls/shared/TlsWork.h"
 
@@ -17,6 +18,8 @@ class OpenVpnConnection : public StackedConnection {
         SecurityLayer *module = nullptr;
         protocol::openvpn::Settings settings;
         simtime_t pollInterval;
+        /// Of the packets in a TAP device.
+        IpVersion innerIpVersion = IpVersion::V4;
         Work work;
         Algorithms operations;
     };
@@ -34,7 +37,12 @@ class OpenVpnConnection : public StackedConnection {
     void sendClose() override;
     void discard() override;
     void onPacket(const OpenVpnPacket& packet, Ecn ecn);
+    void onFrame(const OpenVpnPacket& packet, Ecn ecn);
+    void sendFrame(protocol::openvpn::Opcode opcode, int frameBytes, const ChunkPtr& data, Ecn ecn);
+    void watchKeyLimits();
+    void stopTimers();
     void onTimeout();
+    void onFailure();
     void update();
     void recordHandshake();
     void openAtNextPoll();
@@ -42,10 +50,10 @@ class OpenVpnConnection : public StackedConnection {
 
     Shared& shared;
     protocol::Role role;
-    const bool overStream;
     const bool overDatagrams;
     /// From when the carrier is open.
     std::optional<protocol::openvpn::Endpoint> endpoint;
+    std::optional<TapDevice> tap;
     TlsWork tlsWork;
     Timer timer;
     Timer openTimer;

@@ -14,8 +14,8 @@ namespace tunnelsim;
 class OpenVpnPacket extends inet::FieldsChunk
 {
     string content @custom @getter(getContent) @readonly; // its opcode
-    string dataCipher; // of a reset; stands in for the options that the ends compare
-    inet::ChunkPtr data; // null unless it is P_DATA
+    string options; // of a reset; stands in for those that the ends compare
+    inet::ChunkPtr data; // null unless it holds a write. Each fragment refers to the whole of it
 }
 
 cplusplus(OpenVpnPacket) {{

@@ -22,8 +22,13 @@ class OpenVpnView : public WireViewOf<OpenVpnPacket> {
         std::vector<std::string> handshake;
         for (const protocol::Record& record : chunk.packet.records)
             handshake.emplace_back(protocol::nameOf(record.content));
-        return {{&OPENVPN, handshake.empty() ? chunk.getContent() : opp_join(handshake, ", "),
-                 numbered("number", chunk.packet.id), chunk.getChunkLength().get<B>(), chunk.getData()}};
+        const protocol::openvpn::Fragment& fragment = chunk.packet.fragment;
+        const bool isWhole = fragment.count == 1;
+        const std::string detail =
+            numbered("number", chunk.packet.id) + (chunk.packet.key > 0 ? numbered("key", chunk.packet.key) : "") +
+            (isWhole ? "" : numbered("fragment", fragment.index + 1) + " of " + std::to_string(fragment.count));
+        return {{&OPENVPN, handshake.empty() ? chunk.getContent() : opp_join(handshake, ", "), detail,
+                 chunk.getChunkLength().get<B>(), isWhole ? chunk.getData() : nullptr}};
     }
 };
 

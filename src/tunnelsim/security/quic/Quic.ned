@@ -22,7 +22,8 @@ import tunnelsim.security.tls.TlsBase;
 // ECN is not validated, and a tunnel does not copy it between the inner and the outer packet. The thresholds for a loss
 // do not adapt to reordering. Packet numbers always have two bytes. Each direction has streams of its own, which need no
 // opening and end together, and a write reaches the layer above whole. A tunnel's addresses and routes are configured, so
-// each end only advertises all routes in one capsule. It leaves the TTL alone. A packet that is too long for the path is dropped without an ICMP error.
+// each end only advertises all routes in one capsule. It leaves the TTL alone. A packet that is too long for
+// the path is dropped without an ICMP error.
 // A capture shows the headers only, because Initial packets are not really encrypted.
 //
 simple Quic extends TlsBase like ISecurity

@@ -24,6 +24,8 @@ int64_t text(const std::string& value)
 
 std::string protocolName(const Forward& forward)
 {
+    if (forward.protocol == Forward::Protocol::Dccp)
+        return "dccpip";
     return forward.protocol == Forward::Protocol::Sctp ? "sctpip" : "tcpip"; // "udpip" is as long
 }
 

@@ -9,7 +9,7 @@ LayerKind sshKind()
     kind.word = "ssh";
     kind.type = "Ssh";
     kind.keepsAlive = true; // OpenSSH's TCPKeepAlive
-    kind.carriers = {"tcp", "sctp", "quic"};
+    kind.carriers = {"tcp", "sctp", "quic", "datachannel"};
     kind.need = "needs a carrier that is reliable and ordered";
     kind.wellKnownPort = 22;
     return kind;

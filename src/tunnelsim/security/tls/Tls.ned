@@ -21,4 +21,5 @@ simple Tls extends TlsBase like ISecurity
     parameters:
         @class(Tls);
         suite = default("TLS_AES_256_GCM_SHA384");
+        bool readsAhead = default(true); // on a host with a CPU, a read takes up to the carrier's `readSize`. False, as in a ~Tunnel, is one read for each record, or for each segment's part of it
 }

@@ -8,7 +8,7 @@ LayerKind tlsKind()
     LayerKind kind;
     kind.word = "tls";
     kind.type = "Tls";
-    kind.carriers = {"tcp", "sctp", "quic"};
+    kind.carriers = {"tcp", "sctp", "quic", "datachannel"};
     kind.need = "needs a carrier that is reliable and ordered";
     // These are MultiTLS's four (Moura et al., section 3.3). Deeper stacks repeat them.
     kind.suites = {"TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256", "TLS_RSA_WITH_AES_128_CCM_8",
@@ -24,7 +24,7 @@ LayerKind vtTlsKind()
     LayerKind kind;
     kind.word = "vttls";
     kind.type = "VtTls";
-    kind.carriers = {"tcp", "sctp", "quic"};
+    kind.carriers = {"tcp", "sctp", "quic", "datachannel"};
     kind.need = "needs a carrier that is reliable and ordered";
     kind.caption = "vtTLS";
     kind.suites = {"TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384 TLS_RSA_WITH_AES_128_CBC_SHA256"};

@@ -16,7 +16,16 @@ class TlsView : public WireViewOf<TlsRecord> {
     std::vector<RecordView> records() const override
     {
         return {{&TLS, chunk.getContent(), numbered("number", chunk.record.sequenceNumber), chunk.record.wireBytes,
-                 chunk.getPlaintext()}};
+                 chunk.getPlaintext(), nullptr, chunk.getPlaintext() && hasNoCipher()}};
+    }
+
+  private:
+    bool hasNoCipher() const
+    {
+        const std::vector<const protocol::CipherSuite *> suites = chunk.record.terms->suites();
+        return std::all_of(suites.begin(), suites.end(), [](const protocol::CipherSuite *suite) {
+            return suite->cipher.mode == protocol::BulkCipher::Mode::Null;
+        });
     }
 };
 

@@ -21,8 +21,8 @@ class IAssociationUser {
     virtual void onPacketTooBig(const L3Address& remote, int mtu) = 0;
     /// One of INET's timers has expired. None is reported after the association has ended.
     virtual void onTimer(cMessage *timer) = 0;
-    /// The association is to end without a word to the peer.
-    virtual void onHostDown() = 0;
+    /// The association is to fail for this reason, without a word to the peer.
+    virtual void onCutOff(const std::string& reason) = 0;
     /// INET is about to hand a packet to IP. This is the last chance to change it.
     virtual void onSending(Packet& packet) = 0;
 };

@@ -1,7 +1,7 @@
 #include "tunnelsim/carrier/sctp/inet/InetLifecycle.h"
 
 #include "tunnelsim/carrier/sctp/SctpChunks.h"
-#include "tunnelsim/carrier/sctp/inet/TunnelSctpAssociation.h"
+#include "tunnelsim/carrier/sctp/inet/TunnelSctp.h"
 #include "tunnelsim/common/IpTwins.h"
 
 #include <inet/common/ModuleAccess.h>
@@ -46,6 +46,11 @@ bool InetLifecycle::hasEnded() const
 }
 
 // Opening
+
+void InetLifecycle::whenReachable(const std::function<void()>& connect)
+{
+    association.host().whenReachable(association, connect);
+}
 
 void InetLifecycle::connect(const std::vector<L3Address>& localAddresses, const Destination& destination, int streams)
 {
@@ -151,9 +156,9 @@ void InetLifecycle::processTimer(cMessage *timer)
 
 void InetLifecycle::followInitialRto()
 {
-    simtime_t& timeout = association.state->initRexmitTimeout;
-    if (hasEnded() || timeout == repeatAfter)
+    if (hasEnded() || association.state == nullptr || association.state->initRexmitTimeout == repeatAfter)
         return;
+    simtime_t& timeout = association.state->initRexmitTimeout;
     timeout = repeatAfter = association.sctpMain->getRtoInitial();
     for (cMessage *timer : {association.T1_InitTimer, association.T2_ShutdownTimer})
         if (timer->isScheduled() && timer->getArrivalTime() != simTime() + timeout) {

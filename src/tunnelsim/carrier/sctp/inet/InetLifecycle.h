@@ -6,6 +6,7 @@
 #include <inet/transportlayer/contract/sctp/SctpCommand_m.h>
 #include <inet/transportlayer/sctp/SctpHeader.h>
 
+#include <functional>
 #include <memory>
 
 namespace tunnelsim {
@@ -29,6 +30,8 @@ class InetLifecycle {
     /// INET is done with the association, and it sends nothing more.
     bool hasEnded() const;
 
+    /// Calls `connect` as soon as packets can leave, which over IP is at once.
+    void whenReachable(const std::function<void()>& connect);
     void connect(const std::vector<L3Address>& localAddresses, const Destination& destination, int streams);
     /// Prepares for an INIT that has arrived.
     void await(const std::vector<L3Address>& localAddresses, int port, int streams);

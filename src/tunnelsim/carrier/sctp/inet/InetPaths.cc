@@ -1,6 +1,6 @@
 #include "tunnelsim/carrier/sctp/inet/InetPaths.h"
 
-#include "tunnelsim/carrier/sctp/inet/TunnelSctpAssociation.h"
+#include "tunnelsim/carrier/sctp/inet/TunnelSctp.h"
 
 namespace tunnelsim {
 
@@ -18,6 +18,10 @@ InetPaths::InetPaths(TunnelSctpAssociation& association, InetAddresses& addresse
 
 void InetPaths::number(sctp::SctpPathVariables *path)
 {
+    if (const std::optional<int> mtu = association.host().mtuOf(association)) {
+        association.state->assocPmtu = path->pmtu = *mtu;
+        association.initCcParameters(path);
+    }
     path->pmtu -= reservedBytes;
     paths.push_back(path);
 }

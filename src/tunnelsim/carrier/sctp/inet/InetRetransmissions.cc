@@ -9,6 +9,26 @@ const std::shared_ptr<SctpMessage>& messageIn(const sctp::SctpDataVariables *chu
 {
     return static_cast<SctpUserData *>(chunk->userData)->message;
 }
+
+bool hasExpired(const sctp::SctpDataVariables *chunk)
+{
+    return messageIn(chunk)->expiresAt <= simTime();
+}
+
+template <typename Condition>
+void giveUpThose(sctp::SctpQueue& queue, Condition condition, const InetRetransmissions::GiveUp& giveUp)
+{
+    auto& chunks = queue.payloadQueue;
+    for (auto next = chunks.begin(); next != chunks.end();) {
+        const auto [tsn, chunk] = *next++;
+        if (!condition(chunk))
+            continue;
+        // The copy keeps the message alive while its chunks go.
+        const std::shared_ptr<SctpMessage> message = messageIn(chunk);
+        giveUp(*message);
+        next = chunks.upper_bound(tsn);
+    }
+}
 } // namespace
 
 uint32_t InetRetransmissions::cumulativeAck() const
@@ -79,20 +99,21 @@ void InetRetransmissions::redirect(const protocol::PathMonitor& monitor)
     }
 }
 
-void InetRetransmissions::forEachOverdue(const std::function<void(SctpMessage&)>& giveUp)
+void InetRetransmissions::forEachOverdue(const GiveUp& giveUp)
 {
-    auto& chunks = association.transmissionQ->payloadQueue;
-    for (auto next = chunks.begin(); next != chunks.end();) {
-        const auto [tsn, chunk] = *next++;
+    const auto isOverdue = [](const sctp::SctpDataVariables *chunk) {
         const std::optional<int> limit = messageIn(chunk)->delivery.maxRetransmissions;
-        const bool isAtLimit = limit && static_cast<int>(chunk->numberOfRetransmissions) >= *limit;
-        if (!isAtLimit && simTime() < messageIn(chunk)->expiresAt)
-            continue;
-        // The copy keeps the message alive while its chunks go.
-        const std::shared_ptr<SctpMessage> message = messageIn(chunk);
-        giveUp(*message);
-        next = chunks.upper_bound(tsn);
-    }
+        return (limit && static_cast<int>(chunk->numberOfRetransmissions) >= *limit) || hasExpired(chunk);
+    };
+    giveUpThose(*association.transmissionQ, isOverdue, giveUp);
+}
+
+void InetRetransmissions::forEachResentInVain(const GiveUp& giveUp)
+{
+    const auto isTooLate = [](const sctp::SctpDataVariables *chunk) {
+        return chunk->numberOfRetransmissions > 0 && !chunk->hasBeenAcked && hasExpired(chunk);
+    };
+    giveUpThose(*association.retransmissionQ, isTooLate, giveUp);
 }
 
 void InetRetransmissions::forget(const SctpMessage& message)

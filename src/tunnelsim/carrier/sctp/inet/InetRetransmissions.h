@@ -16,6 +16,8 @@ namespace tunnelsim {
 /// retransmission in a second queue.
 class InetRetransmissions {
   public:
+    /// It may forget() the message.
+    using GiveUp = std::function<void(SctpMessage&)>;
     /// What an expired retransmission timer means.
     enum class Timeout { NothingOutstanding, WindowProbe, Loss };
 
@@ -39,9 +41,10 @@ class InetRetransmissions {
     /// Moves the lost chunks that wait for an unusable path to another.
     void redirect(const protocol::PathMonitor& monitor);
 
-    /// Calls the function for each message with a lost chunk that may not be retransmitted again. It may forget() that
-    /// message.
-    void forEachOverdue(const std::function<void(SctpMessage&)>& giveUp);
+    /// Calls the function for each message with a lost chunk that may not be retransmitted again.
+    void forEachOverdue(const GiveUp& giveUp);
+    /// Calls it for each whose lifetime is over while a retransmission is unacknowledged.
+    void forEachResentInVain(const GiveUp& giveUp);
     /// Drops the message's chunks, and takes them out of the windows and the send buffer.
     void forget(const SctpMessage& message);
 

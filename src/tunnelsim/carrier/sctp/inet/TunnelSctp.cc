@@ -1,10 +1,8 @@
-#include "tunnelsim/carrier/sctp/inet/IHostSctp.h"
-#include "tunnelsim/carrier/sctp/inet/TunnelSctpAssociation.h"
+#include "tunnelsim/carrier/sctp/inet/TunnelSctp.h"
+
 #include "tunnelsim/common/Clock.h"
-#include "tunnelsim/common/HostLifecycle.h"
 #include "tunnelsim/common/IcmpMessage.h"
 #include "tunnelsim/common/Parameters.h"
-#include "tunnelsim/common/Shortcut.h"
 
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/packet/Message.h>
@@ -28,32 +26,6 @@ void refuseInetsOwnOverIpv6(const cMessage& message)
         throw cRuntimeError("INET's own SCTP applications cannot use IPv6 here. Use a stack with an SctpCarrier");
 }
 } // namespace
-
-/// Creates the carriers' associations and hands them their packets. INET's listeners can only clone its own type.
-class TunnelSctp : public WithShortcuts<sctp::Sctp>, public IHostSctp, public HostLifecycle {
-  public:
-    void checkParameters() override;
-    int64_t receiveBufferBytes() const override { return par("arwnd"); }
-    bool followsLinux() const override { return par("profile").stdstringValue() == "linux"; }
-    protocol::PathSettings pathSettings() const override;
-    TunnelSctpAssociation& createAssociation() override;
-    bool listen(int port, Listener listener) override;
-
-    void send(cMessage *message, const char *gateName, int gateIndex) override;
-    using Sctp::send;
-
-  protected:
-    void handleMessage(cMessage *message) override;
-    void onHostDown() override;
-
-  private:
-    void takeIcmpError(const Packet& error);
-    TunnelSctpAssociation *associationFor(const sctp::SctpHeader& packet, const L3Address& source,
-                                          const L3Address& destination);
-
-    std::map<int, Listener> listenersByPort;
-    bool checked = false;
-};
 
 Define_Module(TunnelSctp);
 
@@ -153,7 +125,7 @@ void TunnelSctp::onHostDown()
 {
     for (const auto& [key, candidate] : std::map(sctpAppAssocMap))
         if (auto *association = dynamic_cast<TunnelSctpAssociation *>(candidate))
-            association->user->onHostDown();
+            association->user->onCutOff(HOST_DOWN);
 }
 
 // INET's SCTP ignores ICMP.
@@ -176,13 +148,21 @@ void TunnelSctp::takeIcmpError(const Packet& error)
 void TunnelSctp::send(cMessage *message, const char *gateName, int gateIndex)
 {
     auto *packet = dynamic_cast<Packet *>(message);
-    if (const auto socket = packet != nullptr ? packet->findTag<SocketReq>() : nullptr) {
-        const auto known = sctpAppAssocMap.find({0, socket->getSocketId()});
-        if (auto *association =
-                known != sctpAppAssocMap.end() ? dynamic_cast<TunnelSctpAssociation *>(known->second) : nullptr)
-            association->user->onSending(*packet);
+    if (packet == nullptr || strcmp(gateName, "ipOut") != 0) {
+        Sctp::send(message, gateName, gateIndex);
+        return;
     }
-    Sctp::send(message, gateName, gateIndex);
+    const auto socket = packet->findTag<SocketReq>();
+    const auto known = socket ? sctpAppAssocMap.find({0, socket->getSocketId()}) : sctpAppAssocMap.end();
+    auto *association = known != sctpAppAssocMap.end() ? dynamic_cast<TunnelSctpAssociation *>(known->second) : nullptr;
+    if (association != nullptr)
+        association->user->onSending(*packet);
+    transmit(packet, association);
+}
+
+void TunnelSctp::transmit(Packet *packet, const TunnelSctpAssociation * /*sender*/)
+{
+    Sctp::send(packet, "ipOut", -1);
 }
 
 TunnelSctpAssociation *TunnelSctp::associationFor(const sctp::SctpHeader& packet, const L3Address& source,

@@ -1,5 +1,6 @@
 #include "tunnelsim/carrier/sctp/inet/TunnelSctpAssociation.h"
 
+#include "tunnelsim/carrier/sctp/inet/TunnelSctp.h"
 #include "tunnelsim/common/Timer.h"
 
 namespace tunnelsim {
@@ -36,6 +37,17 @@ void TunnelSctpAssociation::callOnBytesAcknowledged(Path *path, uint32_t bytes, 
     congestion.onBytesAcknowledged(path, bytes, advanced);
 }
 
+TunnelSctp& TunnelSctpAssociation::host() const
+{
+    return static_cast<TunnelSctp&>(*sctpMain);
+}
+
+void TunnelSctpAssociation::deleteModule()
+{
+    ended = true;
+    host().onEnded(*this);
+}
+
 bool TunnelSctpAssociation::isTaggedFor(const sctp::SctpHeader& packet) const
 {
     return packet.getVTag() == peerVTag && packet.getDestPort() == localPort && packet.getSrcPort() == remotePort;
@@ -64,6 +76,11 @@ void TunnelSctpAssociation::handleMessage(cMessage *message)
 void TunnelSctpAssociation::preDelete(cComponent *root)
 {
     SctpAssociation::preDelete(root);
+    if (state == nullptr) { // it has never opened, which INET's destructor does not expect
+        state = new sctp::SctpStateVariables();
+        transmissionQ = new sctp::SctpQueue();
+        retransmissionQ = new sctp::SctpQueue();
+    }
     state->initChunk = nullptr;
     for (int index = getNumOwnedObjects() - 1; index >= 0; index--)
         delete dynamic_cast<sctp::SctpChunk *>(getOwnedObject(index));

@@ -9,6 +9,8 @@
 
 namespace tunnelsim {
 
+class TunnelSctp;
+
 /// The only subclass of INET's association. It holds no protocol logic: it opens the protected members that the parts
 /// in this folder need, and passes INET's events on. Only the .cc files of this folder include it.
 class TunnelSctpAssociation : public sctp::SctpAssociation {
@@ -28,13 +30,14 @@ class TunnelSctpAssociation : public sctp::SctpAssociation {
     /// INET calls the function whenever it has room for a chunk. It returns a stream, or -1 for none.
     void setStreamChooser(std::function<int32_t()> chooser);
 
+    TunnelSctp& host() const;
     /// Whether the packet carries this association's tag, from whichever address.
     bool isTaggedFor(const sctp::SctpHeader& packet) const;
     void receive(const Packet& packet, const L3Address& source, const L3Address& destination);
     void receiveTooBig(const L3Address& remote, int mtu);
 
     /// INET calls this from deep inside its handlers, so it only marks the end. The module stays until destroy().
-    void deleteModule() override { ended = true; }
+    void deleteModule() override;
     bool hasEnded() const { return ended; }
     void destroy() { SctpAssociation::deleteModule(); }
 

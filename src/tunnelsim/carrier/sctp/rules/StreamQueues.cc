@@ -5,6 +5,15 @@
 
 namespace tunnelsim::protocol {
 
+void StreamQueues::setFragmentBytes(int64_t bytes)
+{
+    if (!turnBytes)
+        return;
+    turnBytes = bytes;
+    for (auto& [stream, head] : heads)
+        head.bytes = std::min(head.bytes, bytes);
+}
+
 void StreamQueues::push(const QueuedMessage& message)
 {
     queues[message.stream].messages.push_back(message);

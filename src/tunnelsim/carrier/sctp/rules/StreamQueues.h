@@ -26,6 +26,8 @@ class StreamQueues {
     {
     }
 
+    /// Fragments have another length from now on.
+    void setFragmentBytes(int64_t bytes);
     void push(const QueuedMessage& message);
     /// What would be sent now. It changes nothing, because the fragment may not fit.
     std::optional<Fragment> next(bool startsPacket, int64_t maxBytes) const;

@@ -40,7 +40,8 @@ bool ReceiveWindow::isWorthAnUpdate() const
 
 uint16_t ReceiveWindow::advertise()
 {
-    state.rcv_wnd = std::max(room(), offered());
+    lastAdvertised = std::max(room(), offered());
+    state.rcv_wnd = lastAdvertised;
     state.rcv_adv = state.rcv_nxt + state.rcv_wnd;
     return state.rcv_wnd >> scale();
 }

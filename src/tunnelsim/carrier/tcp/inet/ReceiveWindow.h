@@ -26,6 +26,7 @@ class ReceiveWindow {
     int64_t initialBytes() const { return initialSize; }
     /// A window that can double is worth a segment. INET would leave a closed one to the peer's persist timer.
     bool isWorthAnUpdate() const;
+    bool hasNarrowed() const { return room() < lastAdvertised; }
     /// The window field of a segment that leaves now. What was offered before is never taken back.
     uint16_t advertise();
 
@@ -38,6 +39,7 @@ class ReceiveWindow {
     tcp::TcpReceiveQueue& queue;
     int64_t initialSize;
     int64_t beyondHole = 0;
+    int64_t lastAdvertised = 0;
     std::optional<protocol::ReceiveBuffer> buffer;
     protocol::TimestampTick lastEcho{};
 };

@@ -92,6 +92,7 @@ void TunnelTcpConnection::finishReading()
 {
     const protocol::Time now = protocolTime();
     receiveWindow().onRead(now, sackReporter.expected());
+    ackPolicy->onRead(now);
     if (receiveQueue->getAmountOfBufferedBytes() == 0)
         ackPolicy->onDrained(now);
     if (receiveWindow().isWorthAnUpdate() && !isAtEndOfStream())
@@ -171,7 +172,9 @@ void TunnelTcpConnection::noteArrival(const tcp::TcpHeader& header, int64_t payl
         const protocol::Arrival arrival = sackReporter.onSegment({start, start + payloadBytes});
         const bool widensWindow = arrival != protocol::Arrival::Duplicate &&
                                   receiveWindow().onData(payloadBytes, sackReporter.bytesBeyondHole());
-        ackPolicy->onData(now, {payloadBytes, arrival, header.getPshBit(), widensWindow}, sender->roundTrip());
+        const bool narrowsWindow = user != nullptr && !user->isReading() && receiveWindow().hasNarrowed();
+        ackPolicy->onData(now, {payloadBytes, arrival, header.getPshBit(), widensWindow, narrowsWindow},
+                          sender->roundTrip());
     }
     if (header.getSynBit() || header.getFinBit() || (payloadBytes > 0 && !hasData))
         ackPolicy->requestAck(now);

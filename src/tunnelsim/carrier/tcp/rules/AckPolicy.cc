@@ -44,7 +44,8 @@ void AckPolicy::onData(Time now, const Segment& segment, const RtoEstimator& rtt
         unacknowledgedBytes += segment.bytes;
     const Duration wait = delayAround(arrival, rtt);
     const bool isNearlyDue = adaptive && waitsForReply && dueAt && *dueAt <= now + wait / 4 + timerTick;
-    const bool quick = (quickAcks > 0 && !dialogue) || unacknowledgedBytes > fullSize || isNearlyDue;
+    const bool waitsForRead = adaptive && segment.narrowsWindow;
+    const bool quick = (quickAcks > 0 && !dialogue) || (unacknowledgedBytes > fullSize && !waitsForRead) || isNearlyDue;
     waitsForReply = !quick && arrival == Arrival::InOrder;
     if (quick)
         dueAt = now;
@@ -97,6 +98,12 @@ void AckPolicy::hurry(int segments)
     quickAcks = std::max(quickAcks, segments);
     dialogue = false;
     delay = minDelay;
+}
+
+void AckPolicy::onRead(Time now)
+{
+    if (unacknowledgedBytes > fullSize)
+        dueAt = now;
 }
 
 void AckPolicy::onDrained(Time now)

@@ -8,6 +8,7 @@ namespace tunnelsim::protocol {
 /// When the receiver acknowledges. The plain rule is RFC 5681's: every second full segment, at once around a hole,
 /// and otherwise after a delay. With `adaptiveAcks` it adds what Linux does: no delay while the window opens or
 /// for short or pushed segments, unless the traffic looks like a dialogue, and fewer ACKs during a burst behind a hole.
+/// Linux also leaves segments that narrow the window to the next read, so a busy reader's ACKs are few and cover much.
 class AckPolicy {
   public:
     struct Segment {
@@ -16,12 +17,16 @@ class AckPolicy {
         bool pushes = false;
         /// It made the receiver offer a larger window.
         bool widensWindow = false;
+        /// The application is not reading, and an ACK now would offer a smaller window than the last one did.
+        bool narrowsWindow = false;
     };
 
     /// `receiveBuffer` bounds the peer's segments, so that a tiny buffer does not wait for the timer.
     explicit AckPolicy(const TcpSettings& settings, int64_t receiveBuffer = 65535);
 
     void onData(Time now, const Segment& segment, const RtoEstimator& rtt);
+    /// The application has read something.
+    void onRead(Time now);
     /// The application has read all that arrived.
     void onDrained(Time now);
     void requestAck(Time now) { dueAt = now; }

@@ -100,6 +100,7 @@ struct Record {
     HeaderFormat header;
     /// Stands in for the MAC: only an end that has the same keys accepts the record.
     uint64_t keys = 0;
+    bool isEncrypted = false;
     int plaintextBytes = 0;
     /// Header included.
     int wireBytes = 0;

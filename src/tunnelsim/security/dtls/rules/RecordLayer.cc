@@ -41,6 +41,7 @@ Record RecordLayer::protect(Content content, int plaintextBytes, int epoch)
     if (record.header.identifierBytes > 0)
         record.connectionId = peerConnectionId;
     record.keys = state.keys;
+    record.isEncrypted = state.suite != nullptr && state.suite->cipher.mode != BulkCipher::Mode::Null;
     record.plaintextBytes = plaintextBytes;
     record.wireBytes = wireBytes(plaintextBytes, epoch);
     return record;

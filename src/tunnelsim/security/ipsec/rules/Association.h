@@ -8,13 +8,15 @@ namespace tunnelsim::protocol::ipsec {
 enum class Protocol { Esp, Ah };
 enum class Mode { Transport, Tunnel };
 
-/// A security association with static keys, as far as it decides sizes. All lengths are of whole IP packets.
+/// A security association, as far as it decides sizes. All lengths are of whole IP packets.
 struct Association {
     Protocol protocol = Protocol::Esp;
     Mode mode = Mode::Tunnel;
     PacketCrypto crypto;
     /// Of the header that goes before the protected packet.
     IpVersion version = IpVersion::V4;
+    /// RFC 3948.
+    bool isInUdp = false;
 
     bool operator==(const Association& other) const
     {
@@ -22,6 +24,7 @@ struct Association {
                (crypto.isAead() || crypto.mac == other.crypto.mac);
     }
 
+    int udpBytes() const { return isInUdp ? 8 : 0; }
     int checkBytes() const { return crypto.isAead() ? crypto.cipher->tagBytes : crypto.mac->truncatedBytes; }
 
     /// RFC 4302, sections 2 and 3.3.3.2.1.
@@ -38,8 +41,8 @@ struct Association {
         if (protocol == Protocol::Ah)
             return outerHeader + ahBytes() + payload;
         const int block = roundUp(crypto.cipher->blockBytes, ALIGNMENT);
-        return outerHeader + SPI_AND_SEQUENCE + crypto.cipher->ivBytes + roundUp(payload + ESP_TRAILER, block) +
-               checkBytes();
+        return outerHeader + udpBytes() + SPI_AND_SEQUENCE + crypto.cipher->ivBytes +
+               roundUp(payload + ESP_TRAILER, block) + checkBytes();
     }
 
     /// The longest packet that fits an MTU once it is protected.

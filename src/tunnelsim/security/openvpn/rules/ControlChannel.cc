@@ -10,6 +10,10 @@ constexpr int MAX_IP_BYTES = 1250;
 constexpr int64_t WINDOW = 6;
 constexpr size_t IDS_BESIDE_DATA = 4;
 constexpr size_t IDS_IN_ACK = 8;
+/// tls-crypt adds a packet number, a time and an HMAC-SHA256.
+constexpr int WRAPPING_BYTES = 4 + 4 + 32;
+/// When it cuts TLS into packets, OpenVPN also leaves room for a block of padding, which counter mode never needs.
+constexpr int WRAPPING_ALLOWANCE_BYTES = WRAPPING_BYTES + 16;
 
 int headerBytes(size_t acknowledged, bool hasId)
 {
@@ -19,10 +23,17 @@ int headerBytes(size_t acknowledged, bool hasId)
 }
 } // namespace
 
+// Two peers of version 2.6 wrap every renegotiation, with a key from the first handshake. Unless the user has asked
+// for tls-crypt, they leave no room for that. A repeat may acknowledge more, and must still fit.
+ControlChannel::ControlChannel(const Settings& settings, int64_t key)
+    : initialTimeout(settings.initialTimeout), key(key), isWrapped(settings.tlsCrypt || key > 0),
+      room(MAX_IP_BYTES - ipAndUdpBytes(settings.ipVersion) - headerBytes(IDS_BESIDE_DATA, true) -
+           (settings.tlsCrypt ? WRAPPING_ALLOWANCE_BYTES : 0))
+{
+}
+
 void ControlChannel::send(const std::vector<Record>& records)
 {
-    // A repeat may acknowledge more, and must still fit.
-    const int room = MAX_IP_BYTES - ipAndUdpBytes(version) - headerBytes(IDS_BESIDE_DATA, true);
     Packet next{Opcode::Control};
     next.flight = std::make_shared<const std::vector<Record>>(records);
     unsent.push_back(next);
@@ -80,7 +91,9 @@ Packet ControlChannel::withHeader(Packet packet)
 {
     const bool isAck = packet.opcode == Opcode::Ack;
     packet.acknowledged = latestIds(isAck ? IDS_IN_ACK : IDS_BESIDE_DATA);
-    packet.wireBytes += headerBytes(packet.acknowledged.size(), !isAck);
+    packet.wireBytes += headerBytes(packet.acknowledged.size(), !isAck) + (isWrapped ? WRAPPING_BYTES : 0);
+    packet.key = key;
+    packet.wrappedNumber = isWrapped ? ++packetsWrapped : 0;
     owesAck = false;
     return packet;
 }

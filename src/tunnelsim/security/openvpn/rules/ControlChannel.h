@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tunnelsim/protocol/Time.h"
+#include "tunnelsim/security/openvpn/rules/OpenVpnSettings.h"
 #include "tunnelsim/security/openvpn/rules/Packet.h"
 
 #include <deque>
@@ -11,9 +11,10 @@ namespace tunnelsim::protocol::openvpn {
 /// OpenVPN's reliability layer: numbered packets, each acknowledged on its own and repeated on a timer that doubles.
 class ControlChannel {
   public:
-    ControlChannel(Duration initialTimeout, IpVersion version) : initialTimeout(initialTimeout), version(version) {}
+    /// Each key has a channel of its own.
+    ControlChannel(const Settings& settings, int64_t key);
 
-    void sendReset() { unsent.push_back({Opcode::HardReset}); }
+    void sendReset() { unsent.push_back({key == 0 ? Opcode::HardReset : Opcode::SoftReset}); }
     /// Cuts the records into packets.
     void send(const std::vector<Record>& records);
     /// Returns the packets that are now in order.
@@ -21,6 +22,7 @@ class ControlChannel {
     /// What is to be sent now: new packets, repeats, or else a bare acknowledgement.
     std::vector<Packet> poll(Time now);
     Time deadline() const;
+    bool isAllAcknowledged() const { return unsent.empty() && inFlight.empty(); }
 
   private:
     struct Unacknowledged {
@@ -34,10 +36,14 @@ class ControlChannel {
     std::vector<int64_t> latestIds(size_t most) const;
 
     Duration initialTimeout;
-    IpVersion version;
+    int64_t key;
+    bool isWrapped;
+    /// For TLS in one packet.
+    int room;
     std::deque<Packet> unsent;
     std::map<int64_t, Unacknowledged> inFlight;
     int64_t nextId = 0;
+    int64_t packetsWrapped = 0;
 
     std::map<int64_t, Packet> outOfOrder;
     int64_t expectedId = 0;

@@ -1,108 +1,208 @@
 #include "tunnelsim/security/openvpn/rules/OpenVpnEndpoint.h"
 
+#include <algorithm>
+
 namespace tunnelsim::protocol::openvpn {
 
 namespace {
-// Key method 2: random material, the options and the peer's description, as long as OpenVPN 2.6's are for a
-// device with addresses.
-constexpr int CLIENT_KEY_MESSAGE_BYTES = 328;
-constexpr int SERVER_KEY_MESSAGE_BYTES = 286;
-constexpr int TICKET_MESSAGE_BYTES = 57;
 constexpr int EXIT_MESSAGE_BYTES = 17;
+constexpr int PING_BYTES = 16;
+/// A run idles for hours after its load, and handshakes in that time would count in its results.
+constexpr Duration LONG_SILENCE = std::chrono::minutes(30);
+
+Time afterUnlessOff(Time time, Duration delay)
+{
+    return delay > Duration::zero() ? later(time, delay) : Time::max();
+}
+
+bool hasReached(int64_t amount, int64_t limit)
+{
+    return limit > 0 && amount >= limit;
+}
 } // namespace
 
 Endpoint::Endpoint(Role role, const Settings& settings, Time now)
-    : role(role), settings(settings), control(settings.initialTimeout, settings.ipVersion),
-      givesUpAt(later(now, settings.handshakeWindow))
+    : role(role), settings(settings), negotiation(role, settings, 0, role == Role::Client, now), sentAt(now),
+      heardAt(now), controlActiveAt(now), dataActiveAt(now)
 {
-    if (role == Role::Client)
-        control.sendReset();
 }
 
-bool Endpoint::receive(const Packet& packet)
+// The data channel
+
+Endpoint::Arrival Endpoint::receive(const Packet& packet, Time now)
 {
-    if (packet.opcode == Opcode::Data || packet.opcode == Opcode::Exit) {
-        if (!established || peerLeft || !replayWindow.isFresh(packet.id))
-            return false;
-        replayWindow.mark(packet.id);
-        peerLeft = packet.opcode == Opcode::Exit;
-        return !peerLeft;
+    if (!isOfDataChannel(packet.opcode)) {
+        onControlPacket(packet, now);
+        return Arrival::Control;
     }
-    for (const Packet& next : control.receive(packet)) {
-        if (next.opcode == Opcode::HardReset) {
-            if (role == Role::Server)
-                control.sendReset();
-            tls.emplace(role, settings.tls);
-        }
-        for (const Record& record : next.records)
-            onRecord(record);
-        for (const TlsEndpoint::Write& write : tls->takeWrites())
-            send(write);
-        // The server answers the client's keys with its own.
-        if (tls->isEstablished() && (role == Role::Client || established) && !std::exchange(keysSent, true))
-            send({tls->protect(role == Role::Client ? CLIENT_KEY_MESSAGE_BYTES : SERVER_KEY_MESSAGE_BYTES)});
+    dropExpiredKey(now);
+    std::optional<Key>& key = current && current->number == packet.key ? current : old;
+    if (peerLeft || !key || key->number != packet.key || !key->replayWindow.isFresh(packet.id))
+        return Arrival::Dropped;
+    key->replayWindow.mark(packet.id);
+    count(*key, packet, now);
+    heardAt = now;
+    peerLeft = packet.opcode == Opcode::Exit;
+    return fragments.add(packet.fragment, now) ? Arrival::Frame : Arrival::Part;
+}
+
+std::vector<Packet> Endpoint::protect(Opcode opcode, int frameBytes, Time now)
+{
+    Key *key = keyToSendWith(now);
+    if (key == nullptr)
+        return {};
+    const std::vector<int> parts = settings.format.cut(frameBytes);
+    Fragment fragment{parts.size() > 1 ? framesCut++ : 0, 0, static_cast<int>(parts.size())};
+    std::vector<Packet> packets;
+    for (const int partBytes : parts) {
+        Packet& packet =
+            packets.emplace_back(Packet{opcode, settings.format.packetBytes(partBytes), key->packetsSent++});
+        packet.key = key->number;
+        packet.plaintextBytes = partBytes;
+        packet.fragment = fragment;
+        fragment.index++;
+        count(*key, packet, now);
     }
-    return false;
+    sentAt = now;
+    return packets;
 }
 
-void Endpoint::onRecord(const Record& record)
+std::vector<Packet> Endpoint::exitNotice(Time now)
 {
-    handled.push_back({record, false});
-    const bool wasInHandshake = !tls->isEstablished();
-    Record taken = record;
-    const bool isStub = record.content == Content::NewSessionTicket && !settings.tls.sessionTickets;
-    if (isStub)
-        taken.content = Content::ApplicationData;
-    established = (tls->receive(taken) && !isStub) || established;
-    if (wasInHandshake && tls->isEstablished() && role == Role::Server && settings.tls.suite->isTls13() &&
-        !settings.tls.sessionTickets)
-        sendTicketStubs();
+    return protect(Opcode::Exit, EXIT_MESSAGE_BYTES, now);
 }
 
-// With tickets off, OpenSSL's TLS 1.3 still sends two that only name the session. To TlsEndpoint they are data.
-void Endpoint::sendTicketStubs()
+// Its keys
+
+void Endpoint::onControlPacket(const Packet& packet, Time now)
 {
-    std::vector<Record> stubs{tls->protect(TICKET_MESSAGE_BYTES), tls->protect(TICKET_MESSAGE_BYTES)};
-    for (Record& stub : stubs)
-        stub.content = Content::NewSessionTicket;
-    send(stubs);
+    if (packet.opcode == Opcode::SoftReset && packet.key > negotiation.key())
+        renegotiate(packet.key, false, now);
+    if (packet.key != negotiation.key())
+        return;
+    heardAt = controlActiveAt = now;
+    negotiation.receive(packet);
+    if (negotiation.isDone() && !current)
+        takeNewKey(now);
 }
 
-void Endpoint::send(const std::vector<Record>& records)
+void Endpoint::takeNewKey(Time now)
 {
-    for (const Record& record : records)
-        handled.push_back({record, true});
-    control.send(records);
+    // The peer may need the whole handshake window to get the key ready.
+    Duration wait = settings.handshakeWindow;
+    if (settings.renegotiateAfter > Duration::zero())
+        wait = std::min(wait, settings.renegotiateAfter / 2);
+    current = Key{negotiation.key(), now, later(negotiation.startedAt(), wait)};
+    if (std::exchange(established, true))
+        renegotiationTook = now - negotiation.startedAt();
 }
 
-Packet Endpoint::protect(int payloadBytes)
+void Endpoint::renegotiate(int64_t key, bool begins, Time now)
 {
-    return {Opcode::Data, dataPacketBytes(settings.crypto, payloadBytes), dataPacketsSent++};
+    if (current) {
+        old = std::exchange(current, std::nullopt);
+        old->expiresAt = later(now, settings.transitionWindow);
+    }
+    wornAt = Time::max();
+    renewalAwaitsData = isRetrying = false;
+    negotiation = KeyNegotiation(role, settings, key, begins, now);
 }
 
-Packet Endpoint::exitNotice()
+void Endpoint::dropExpiredKey(Time now)
 {
-    Packet packet = protect(EXIT_MESSAGE_BYTES);
-    packet.opcode = Opcode::Exit;
-    return packet;
+    if (old && now >= old->expiresAt)
+        old.reset();
 }
+
+Endpoint::Key *Endpoint::keyToSendWith(Time now)
+{
+    dropExpiredKey(now);
+    const bool prefersOld = old && (!current || (now < current->preferredAt && now >= old->preferredAt));
+    std::optional<Key>& key = prefersOld ? old : current;
+    return key ? &*key : nullptr;
+}
+
+void Endpoint::count(Key& key, const Packet& packet, Time now)
+{
+    dataActiveAt = now;
+    if (std::exchange(renewalAwaitsData, false))
+        wornAt = now;
+    key.packets++;
+    key.bytes += packet.wireBytes;
+    const bool isWorn =
+        hasReached(key.bytes, settings.renegotiateBytes) || hasReached(key.packets, settings.renegotiatePackets);
+    if (isWorn && key.number == negotiation.key() && wornAt == Time::max())
+        wornAt = nextLookAtLimits(now);
+}
+
+// OpenVPN's clock counts whole seconds. It looks at its key all the time in the second of a control packet and in the
+// next, and from then on at intervals.
+Time Endpoint::nextLookAtLimits(Time now) const
+{
+    using std::chrono::seconds;
+    constexpr Duration INTERVAL = seconds(15);
+    const Time lastSecond = std::chrono::floor<seconds>(controlActiveAt) + seconds(1);
+    return now < lastSecond + seconds(1) ? now
+                                         : lastSecond + ((now - lastSecond - Duration(1)) / INTERVAL + 1) * INTERVAL;
+}
+
+// Its timers
 
 std::vector<Packet> Endpoint::poll(Time now)
 {
-    if (now < givesUpAt)
-        return control.poll(now);
-    timedOut = !established;
-    return {};
+    if (failed == Failure::None && now >= restartsAt())
+        failed = Failure::Silence;
+    if (failed != Failure::None)
+        return {};
+    if (now >= renegotiatesAt() && now - dataActiveAt >= LONG_SILENCE)
+        renewalAwaitsData = true;
+    if (now >= renegotiatesAt())
+        renegotiate(negotiation.key() + 1, true, now);
+    std::vector<Packet> packets = negotiation.poll(now);
+    if (negotiation.hasTimedOut()) {
+        dropExpiredKey(now);
+        // Over TCP every error of TLS is fatal. Over UDP the session lives as long as it has a key.
+        if (!old || settings.overStream) {
+            failed = established ? Failure::RenegotiationTimeout : Failure::HandshakeTimeout;
+            return {};
+        }
+        renegotiate(negotiation.key() + 1, true, now);
+        isRetrying = true;
+        packets = negotiation.poll(now);
+    }
+    for (Packet& packet : packets)
+        packet.beginsRetry = isRetrying && packet.opcode == Opcode::SoftReset;
+    if (!packets.empty())
+        sentAt = controlActiveAt = now;
+    else if (now >= pingsAt()) {
+        sentAt = now; // also if it has no key
+        packets = protect(Opcode::Ping, PING_BYTES, now);
+    }
+    return packets;
 }
 
-// Nothing is left to say on the control channel after the handshake, so its repeats end with the window too.
 Time Endpoint::deadline() const
 {
-    if (timedOut)
+    if (failed != Failure::None)
         return Time::max();
-    if (!established)
-        return std::min(control.deadline(), givesUpAt);
-    return control.deadline() < givesUpAt ? control.deadline() : Time::max();
+    return std::min({negotiation.deadline(), renegotiatesAt(), pingsAt(), restartsAt()});
+}
+
+Time Endpoint::renegotiatesAt() const
+{
+    if (!current || renewalAwaitsData)
+        return Time::max();
+    return std::min(afterUnlessOff(current->madeAt, settings.renegotiateAfter), wornAt);
+}
+
+Time Endpoint::pingsAt() const
+{
+    return established ? afterUnlessOff(sentAt, settings.ping) : Time::max();
+}
+
+Time Endpoint::restartsAt() const
+{
+    return afterUnlessOff(heardAt, settings.pingRestart);
 }
 
 } // namespace tunnelsim::protocol::openvpn

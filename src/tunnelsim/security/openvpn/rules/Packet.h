@@ -1,29 +1,46 @@
 #pragma once
 
-#include "tunnelsim/protocol/IpVersion.h"
-#include "tunnelsim/protocol/PacketCrypto.h"
 #include "tunnelsim/security/tls/rules/TlsEndpoint.h"
-
-#include <optional>
 
 namespace tunnelsim::protocol::openvpn {
 
 /// Before each packet in a byte stream.
 constexpr int LENGTH_FIELD_BYTES = 2;
 
-enum class Opcode { HardReset, Control, Ack, Data, Exit };
+/// Those from Data on are all P_DATA on the wire, and differ in what they protect.
+enum class Opcode { HardReset, SoftReset, Control, Ack, Data, Exit, Ping, NeighbourRequest, NeighbourReply };
 
 inline const char *nameOf(Opcode opcode)
 {
-    constexpr const char *NAMES[] = {"P_CONTROL_HARD_RESET", "P_CONTROL", "P_ACK", "P_DATA", "OCC_EXIT"};
+    constexpr const char *NAMES[] = {
+        "P_CONTROL_HARD_RESET", "P_CONTROL_SOFT_RESET", "P_CONTROL",      "P_ACK", "P_DATA", "OCC_EXIT",
+        "keep-alive",           "neighbour request",    "neighbour reply"};
     return NAMES[static_cast<int>(opcode)];
 }
+
+inline bool isOfDataChannel(Opcode opcode)
+{
+    return opcode >= Opcode::Data;
+}
+
+inline bool isReset(Opcode opcode)
+{
+    return opcode == Opcode::HardReset || opcode == Opcode::SoftReset;
+}
+
+/// Which part of a frame a data packet holds.
+struct Fragment {
+    /// It counts the frames that were cut.
+    int64_t frame = 0;
+    int index = 0;
+    int count = 1;
+};
 
 struct Packet {
     Opcode opcode = Opcode::Data;
     /// Without the two bytes of length that TCP needs.
     int wireBytes = 0;
-    /// The control channel and the data channel count separately.
+    /// The control channel and the data channel count separately, and anew for each key.
     int64_t id = 0;
     std::vector<int64_t> acknowledged{};
     /// The TLS records whose last byte it holds.
@@ -33,41 +50,15 @@ struct Packet {
     int flightOffset = 0;
     int flightBytes = 0;
     Role sender = Role::Client;
+    /// Which of the session's keys it belongs to, from 0 on.
+    int64_t key = 0;
+    /// tls-crypt counts the control packets that it hides, from 1 on. Others have 0.
+    int64_t wrappedNumber = 0;
+    Fragment fragment{};
+    /// What a data packet holds of its frame.
+    int plaintextBytes = 0;
+    /// The reset follows a failed renegotiation, and so can also begin a session.
+    bool beginsRetry = false;
 };
-
-/// A P_DATA_V2 packet: opcode and peer, then a packet number that CBC encrypts and AEAD does not.
-inline int dataPacketBytes(const PacketCrypto& crypto, int payloadBytes)
-{
-    constexpr int OPCODE_AND_PEER = 4;
-    constexpr int PACKET_ID = 4;
-    const PacketCipher& cipher = *crypto.cipher;
-    if (crypto.isAead())
-        return OPCODE_AND_PEER + PACKET_ID + cipher.tagBytes + payloadBytes;
-    const int padding = cipher.blockBytes > 1 ? 1 : 0;
-    return OPCODE_AND_PEER + crypto.mac->bytes + cipher.ivBytes +
-           roundUp(PACKET_ID + payloadBytes + padding, cipher.blockBytes);
-}
-
-inline int payloadThatFits(const PacketCrypto& crypto, int packetBytes)
-{
-    int bytes = packetBytes;
-    while (bytes > 0 && dataPacketBytes(crypto, bytes) > packetBytes)
-        bytes--;
-    return bytes;
-}
-
-/// The MSS that --mssfix leaves in an IPv4 SYN, so that a segment makes an IP packet of at most `mssfix` bytes. Without
-/// that option it is 1492, unless the user has chosen the device's MTU.
-inline int fixedMss(const PacketCrypto& crypto, bool overStream, int deviceMtu, std::optional<int> mssfix,
-                    IpVersion outer = IpVersion::V4)
-{
-    constexpr int IP_AND_TCP = ipAndTcpBytes(IpVersion::V4);
-    constexpr int USUAL_MTU = 1500;
-    constexpr int USUAL_MSSFIX = 1492;
-    if (!mssfix && deviceMtu != USUAL_MTU)
-        return deviceMtu - IP_AND_TCP;
-    const int around = overStream ? ipAndTcpBytes(outer) + LENGTH_FIELD_BYTES : ipAndUdpBytes(outer);
-    return payloadThatFits(crypto, mssfix.value_or(USUAL_MSSFIX) - around) - IP_AND_TCP;
-}
 
 } // namespace tunnelsim::protocol::openvpn

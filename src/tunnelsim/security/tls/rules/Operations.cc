@@ -20,15 +20,6 @@ std::string openSslCipher(const BulkCipher& cipher)
     return name;
 }
 
-std::string keyName(const Credential& key)
-{
-    const char *kind = key.algorithm == Authentication::Rsa     ? "rsa-"
-                       : key.algorithm == Authentication::Dss   ? "dsa-"
-                       : key.algorithm == Authentication::MlDsa ? "ml-dsa-"
-                                                                : "ecdsa-p";
-    return kind + std::to_string(key.keyBits);
-}
-
 // RSA decrypts as it signs, and encrypts as it verifies.
 std::string sign(const Credential& key)
 {
@@ -56,6 +47,15 @@ Operations exchangeStep(const Group& group, int agreements, const char *encapsul
     return operations;
 }
 } // namespace
+
+std::string keyName(const Credential& key)
+{
+    const char *kind = key.algorithm == Authentication::Rsa     ? "rsa-"
+                       : key.algorithm == Authentication::Dss   ? "dsa-"
+                       : key.algorithm == Authentication::MlDsa ? "ml-dsa-"
+                                                                : "ecdsa-p";
+    return kind + std::to_string(key.keyBits);
+}
 
 Operations recordOperations(const CipherSuite& suite)
 {

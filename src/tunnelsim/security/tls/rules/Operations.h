@@ -7,6 +7,9 @@ namespace tunnelsim::protocol {
 /// Names in a CPU profile, once for each time that they are run.
 using Operations = std::vector<std::string>;
 
+/// How the names of a key's operations begin, such as "rsa-2048".
+std::string keyName(const Credential& key);
+
 /// The cipher and MAC that each protected record passes, at either end.
 Operations recordOperations(const CipherSuite& suite);
 /// For all suites of the session.
