@@ -29,6 +29,8 @@ def scalars_of(experiment: Experiment, record: Record) -> Scalars:
     pings = record.pings
     if (transfer := experiment.transfer) and (started_at := record.transfer.started_at) is not None:
         whole |= _transfer_scalars(experiment, transfer, record, started_at)
+        if transfer.interval_s is not None:
+            whole |= _message_scalars(experiment, transfer, record)
         pings = [ping for ping in pings if started_at <= ping[0] <= _end_of(transfer, record)]
         if record.transfer.retransmissions is not None:
             scalars[f"{transfer.sender}.app[0].carrier", "retransmissions:count"] = record.transfer.retransmissions
@@ -79,6 +81,20 @@ def _transfer_scalars(
         "forwardWirePerPayload": done.wire_bytes["client"] / done.bytes_read if has_wire else None,
         "reverseWirePerPayload": done.wire_bytes["server"] / done.bytes_read if has_wire else None,
     }
+
+
+def _message_scalars(experiment: Experiment, transfer: Transfer, record: Record) -> dict[str, float | None]:
+    """What differs from a bulk transfer. A run that ends early cannot tell lost messages from unsent ones."""
+    done, written = record.transfer, (transfer.size or 0) // transfer.write_size
+    read = done.bytes_read // transfer.write_size
+    lost = written - read if done.is_complete else None
+    scalars: dict[str, float | None] = {"completed": None, "transferTime": None, "lostMessages": lost}
+    if not transfer.interval_s or done.opened_at is None or done.last_read_at is None:
+        return scalars
+    begin = done.opened_at + experiment.link.leaving[transfer.sender].delay_s
+    end = max(done.last_read_at, begin + written * transfer.interval_s) if done.is_complete else done.last_read_at
+    goodput = 8 * done.bytes_read / (end - begin) if read > 1 else None
+    return scalars | {"goodput": goodput, "totalGoodput": goodput, "messageDelay": done.summed_delay_s / read}
 
 
 def _layer_scalars(layer: LayerRecord, sender: End) -> dict[str, float | None]:

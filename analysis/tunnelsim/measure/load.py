@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from typing import Literal
 
-from tunnelsim.measure.guest.experiment import ENDS, End, Milestone, Ping, Socket, Subnet, Transfer, peer_of
+from tunnelsim.measure.guest.experiment import DUE_TIME, ENDS, End, Milestone, Ping, Socket, Subnet, Transfer, peer_of
 from tunnelsim.measure.settings import Refusal, Settings
 from tunnelsim.measure.sockets import controller_of
 
 _PROTOCOLS: dict[str, Literal["tcp", "sctp"]] = {"TcpCarrier": "tcp", "SctpCarrier": "sctp"}
-_SCOPE = "the guest runs one BulkClient with its BulkServer, and one Pinger"
+_SCOPE = "the guest runs one BulkClient with its BulkServer or one MessageClient with its MessageServer, and one Pinger"
+_SERVERS = {"BulkClient": "BulkServer", "MessageClient": "MessageServer"}
 
 _Application = tuple[End, Settings]
 
@@ -20,15 +21,19 @@ def translate_load(
 ) -> tuple[Transfer | None, Ping | None]:
     """Raises Refusal."""
     found = _applications(network)
-    if ("BulkClient" in found) != ("BulkServer" in found) or not found:
+    pair = set(found) - {"Pinger"}
+    client = next((found[kind] for kind, server in _SERVERS.items() if pair == {kind, server}), None)
+    if not found or (pair and not client):
         raise Refusal(f"`numApps`: {_SCOPE}")
     transfer = ping = None
     if "BulkClient" in found:
         transfer = _transfer(network, found["BulkClient"], found["BulkServer"], subnets, times_reads=times_reads)
         if transfer.size is None and transfer.duration_s is None and not has_time_limit:
             found["BulkClient"][1].refuse("payload.duration", "a transfer needs a size, a duration or a sim-time-limit")
+    elif "MessageClient" in found:
+        transfer = _messages(found["MessageClient"], found["MessageServer"], subnets)
     if "Pinger" in found:
-        ping = _ping(found["Pinger"], subnets, found["BulkClient"][1].path if transfer else None)
+        ping = _ping(found["Pinger"], subnets, client[1].path if client else None)
         if ping.duration_s is None and not has_time_limit:
             found["Pinger"][1].refuse("duration", "a ping needs a duration or a sim-time-limit")
     return transfer, ping
@@ -57,23 +62,59 @@ def _applications(network: Settings) -> dict[str, _Application]:
         for index in range(int(network.number(f"{end}.numApps"))):
             path = f"{end}.app[{index}]"
             kind = network.type_of(path)
-            if kind in found or kind not in {"BulkClient", "BulkServer", "Pinger"}:
+            if kind in found or kind not in {*_SERVERS, *_SERVERS.values(), "Pinger"}:
                 network.refuse(f"{path}.typename", _SCOPE)
             found[kind] = end, network / path
     return found
 
 
-def _transfer(
-    network: Settings, client: _Application, server: _Application, subnets: list[Subnet], *, times_reads: bool
-) -> Transfer:
+def _check_pair(client: _Application, server: _Application) -> None:
     (end, sender), (far_end, receiver) = client, server
     if end == far_end or sender.number("carrier.port") != receiver.number("carrier.port"):
-        sender.refuse("carrier.port", "no BulkServer listens on that port at the other end")
-    sockets = {}
-    for place, stack in (client, server):
+        sender.refuse(
+            "carrier.port", f"no {receiver.text('typename').rpartition('.')[2]} listens on that port at the other end"
+        )
+    for stack in (sender, receiver):
         stack.accept("remoteAddress", "startAfter", "port", "firstPort")
         if stack.type_of("security"):
             stack.refuse("security.typename", "the guest's transfer has no security of its own")
+
+
+def _messages(client: _Application, server: _Application, subnets: list[Subnet]) -> Transfer:
+    _check_pair(client, server)
+    end, sender = client
+    for _, stack in (client, server):
+        if stack.type_of("carrier") != "DccpCarrier":
+            stack.refuse("carrier.typename", "the guest sends messages only over a DccpCarrier")
+    if (count := sender.limit("payload.count")) is None:
+        sender.refuse("payload.count", "the guest needs a number of messages")
+    if (size := int(sender.number("payload.size"))) < DUE_TIME.size:
+        sender.refuse("payload.size", f"the guest's messages have at least {DUE_TIME.size} bytes")
+    if (interval := sender.limit("payload.interval")) is None:
+        sender.refuse("payload.interval", "it must be finite")
+    return Transfer(
+        sender=end,
+        subnet=_subnet_to(sender / "carrier", peer_of(end), subnets),
+        protocol="dccp",
+        sockets={},
+        after=milestone_of(sender / "payload", subnets[-1].layer),
+        start_s=_start_of(sender / "payload"),
+        size=int(count) * size,
+        duration_s=None,
+        write_size=size,
+        window_s=None,
+        times_reads=True,
+        interval_s=interval,
+    )
+
+
+def _transfer(
+    network: Settings, client: _Application, server: _Application, subnets: list[Subnet], *, times_reads: bool
+) -> Transfer:
+    _check_pair(client, server)
+    (end, sender), (_, receiver) = client, server
+    sockets = {}
+    for place, stack in (client, server):
         if (kind := stack.type_of("carrier")) not in _PROTOCOLS or kind != sender.type_of("carrier"):
             stack.refuse("carrier.typename", "both ends of the transfer need TcpCarrier, or both SctpCarrier")
         sockets[place] = Socket(

@@ -11,6 +11,7 @@ import traceback
 from dataclasses import asdict
 
 from tunnelsim.measure.guest.experiment import LOG, ORDERS, PATH, RECORD, Experiment, Record
+from tunnelsim.measure.guest.messages import MessageTransfer
 from tunnelsim.measure.guest.network import Network
 from tunnelsim.measure.guest.ping import Pinger
 from tunnelsim.measure.guest.system import RUN_FOLDER, GuestError, mount_file_systems, mount_kit, power_off
@@ -37,7 +38,8 @@ def _carry_out(experiment: Experiment, seed: int, record: Record) -> None:
     network = Network(experiment, luck)
     network.schedule(timeline)
     tunnels = Tunnels(experiment, network.hosts, timeline, record)
-    transfer = experiment.transfer and BulkTransfer(experiment.transfer, network, timeline, record.transfer)
+    kind = BulkTransfer if experiment.transfer and experiment.transfer.interval_s is None else MessageTransfer
+    transfer = experiment.transfer and kind(experiment.transfer, network, timeline, record.transfer)
     if experiment.ping:
         Pinger(experiment.ping, network.hosts[experiment.ping.sender], timeline, record)
     time.sleep(_SETTLING_S + luck.random())  # the kernel's timers get a random phase

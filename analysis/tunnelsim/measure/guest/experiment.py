@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import socket
+import struct
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -20,6 +21,9 @@ KIT = "/run/kit"
 
 
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+DUE_TIME = struct.Struct("d")
+"""The start of a message."""
 
 
 def peer_of(end: End) -> End:
@@ -125,11 +129,14 @@ class Socket:
 
 @dataclass(frozen=True)
 class Transfer:
-    """It goes through `subnet`. Timing every read costs CPU time, so it is done only to find the longest stall."""
+    """It goes through `subnet`. Timing every read costs CPU time, so it is done only to find the longest stall.
+
+    With an `interval_s`, each write is a message that may be lost. At 0 the sender writes as fast as it can.
+    """
 
     sender: End
     subnet: Subnet
-    protocol: Literal["tcp", "sctp"]
+    protocol: Literal["tcp", "sctp", "dccp"]
     sockets: dict[End, Socket]
     after: Milestone
     start_s: float
@@ -138,6 +145,7 @@ class Transfer:
     write_size: int
     window_s: float | None
     times_reads: bool
+    interval_s: float | None = None
 
 
 @dataclass(frozen=True)
@@ -181,6 +189,7 @@ class TransferRecord:
     bytes_read: int = 0
     bytes_in_window: int | None = None
     longest_gap_s: float = 0
+    summed_delay_s: float = 0
     retransmissions: int | None = None
     wire_bytes: dict[End, int] = field(default_factory=dict)
 

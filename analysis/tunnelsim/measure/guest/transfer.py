@@ -69,7 +69,7 @@ class BulkTransfer:
                 self._timeline.start(partial(self._stop_at, self._record.opened_at + self._settings.duration_s))
             self._timeline.reach("transfer")
             self._write()
-            self._sender.recv(1)  # nothing comes, but it fails if the connection does
+            self._finish_sending()
         except OSError:
             self._record.failed_at = self._timeline.now()
             self._over.set()
@@ -83,6 +83,9 @@ class BulkTransfer:
             if not self._is_stopped:
                 raise
         self._stop_at(0)
+
+    def _finish_sending(self) -> None:
+        self._sender.recv(1)  # nothing comes, but it fails if the connection does
 
     def _stop_at(self, moment: float) -> None:
         """A write that is waiting then fails."""
@@ -98,23 +101,29 @@ class BulkTransfer:
         if self._settings.window_s is not None:
             self._timeline.start(partial(self._close_window_at, self._record.accepted_at + self._settings.window_s))
         with suppress(OSError):  # the sender learns of it too
-            self._read(self._receiver)
-            self._record.is_complete = self._record.bytes_read >= (self._settings.size or 1)
+            self._record.is_complete = self._read(self._receiver)
             self._over.set()
 
-    def _read(self, connection: socket.socket) -> None:
+    def _read(self, connection: socket.socket) -> bool:
+        """Returns whether the transfer is complete."""
         record, size = self._record, self._settings.size
         # TCP can discard the data. With MSG_WAITALL it still takes each segment at once, but stays in the kernel.
         flags = socket.MSG_TRUNC | (0 if self._settings.times_reads else socket.MSG_WAITALL) if self._is_tcp else 0
         buffer = bytearray(_LONGEST_READ)
         while count := connection.recv_into(buffer, min(len(buffer), size - record.bytes_read) if size else 0, flags):
-            now = self._timeline.now()
-            record.longest_gap_s = max(record.longest_gap_s, now - (record.last_read_at or now))
-            record.last_read_at = now
-            record.bytes_read += count
+            self._note_read(count)
             if record.bytes_read == size:
                 break
         self._count_wire_bytes()
+        return record.bytes_read >= (size or 1)
+
+    def _note_read(self, count: int) -> float:
+        """Returns the time."""
+        record, now = self._record, self._timeline.now()
+        record.longest_gap_s = max(record.longest_gap_s, now - (record.last_read_at or now))
+        record.last_read_at = now
+        record.bytes_read += count
+        return now
 
     def _close_window_at(self, moment: float) -> None:
         self._timeline.sleep_until(moment)

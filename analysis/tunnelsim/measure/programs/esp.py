@@ -19,6 +19,8 @@ class Esp(Program):
     def end_at(self, place: Place) -> LayerEnd:
         """As `Program.end_at`."""
         end, peer, layer, device = place.end, peer_of(place.end), place.layer, place.device_below
+        if place.tunnel.text("security.keying") != "static":
+            place.tunnel.refuse("security.keying", 'the guest has no IKE daemon. Set `**.keying = "static"`')
         if (cipher := place.tunnel.text("security.cipher").lower()) not in _KEY_BYTES:
             place.tunnel.refuse("security.cipher", f"the guest's ESP has {' and '.join(_KEY_BYTES)}")
         place.tunnel.accept("nagle")  # there is no TCP for it to apply to
