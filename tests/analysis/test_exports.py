@@ -2,16 +2,18 @@
 
 import math
 import os
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import tunnelsim
+from tunnelsim.common.paths import REFERENCE_RESULTS
 from tunnelsim.report.default_figures import default_figures
 from tunnelsim.report.figures import draw_figures
 from tunnelsim.report.page import write_report
-from tunnelsim.results.store import Results, load_results, save_results
+from tunnelsim.results.store import Results, load_results, result_folders, save_results
 from tunnelsim.study.description import Description
 from tunnelsim.study.study import Study
 
@@ -110,3 +112,14 @@ def test_users_text_stays_text(tmp_path):
     assert "<img" in page
     assert "&lt;script&gt;" in page
     assert "<script>" not in page
+
+
+def test_stored_results_fill_a_report_up_and_are_marked(tmp_path):
+    own, rest = tmp_path / "own", tmp_path / "rest"
+    for folder in (own / "ssh-window", rest / "ssh-window", rest / "dtls-pmtu"):
+        shutil.copytree(REFERENCE_RESULTS / folder.name, folder)
+    page = write_report(own, own, rest=rest).read_text()
+    assert "1 of the 2 studies were not simulated" in page
+    assert "tunnelsim run dtls-pmtu" in page
+    assert "tunnelsim run ssh-window" not in page
+    assert [folder.name for folder in result_folders(own)] == ["ssh-window"]

@@ -3,6 +3,7 @@
 import math
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -253,3 +254,15 @@ def test_check_passes_on_the_stored_results_and_fails_on_a_wrong_curve(tunnelsim
 def test_a_placeholder_needs_a_number_to_stand_for():
     with pytest.raises(ValueError, match="needs a group for the index"):
         Description(title="t", metrics={"x{n}": Metric(label="", module="app", scalar="s")})
+
+
+def test_the_condition_of_a_metric_is_a_column_or_is_refused():
+    def metrics(condition):
+        study = find_study("nested-depth")
+        own = {"own": Metric(label="", module="", scalar="own", only_if=condition)}
+        description = study.description.model_copy(update={"metrics": own, "columns": ["own"], "computed": {}})
+        return replace(study, description=description).metrics()
+
+    assert set(metrics("completed")) == {"own", "completed"}
+    with pytest.raises(UserError, match="no metric 'loss_pct'"):
+        metrics("loss_pct")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 import sys
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -37,6 +38,9 @@ def run(
     out: Out = RESULTS,
     dry_run: sweeping.DryRun = False,
     only: sweeping.Only = None,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Drop the cached runs that the new table does not use.")
+    ] = False,
     cluster: sweeping.Cluster = None,
     interface: sweeping.Interface = None,
     partition: sweeping.Partition = None,
@@ -59,7 +63,7 @@ def run(
             sweeping.list_runs(plan)
         return
     with sweeping.executor_for(options, out) as executor:
-        summaries = [_run_plan(plan, out, executor, timeout_s) for plan in plans]
+        summaries = [_run_plan(plan, out, executor, timeout_s, prune=prune) for plan in plans]
     _conclude(plans, summaries, out)
     if any(summary.failures for summary in summaries):
         raise typer.Exit(1)
@@ -72,10 +76,10 @@ def _without_reuse(plan: Plan) -> list[str]:
     ]
 
 
-def _run_plan(plan: Plan, out: Path, executor: Executor, timeout_s: float | None) -> Summary:
+def _run_plan(plan: Plan, out: Path, executor: Executor, timeout_s: float | None, *, prune: bool) -> Summary:
     study, folder = plan.study, out / plan.study.name
     with show_progress(study.name, console) as on_progress:
-        summary = run_study(plan, out, executor, Listener(on_progress, console.print), timeout_s)
+        summary = run_study(plan, out, executor, Listener(on_progress, console.print), timeout_s, prune=prune)
     if summary.results is None:
         return summary
     simulated = len(plan.runs) - summary.reused - len(summary.failures)

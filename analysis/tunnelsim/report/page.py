@@ -19,9 +19,11 @@ from tunnelsim.results.tables import format_number
 from tunnelsim.study.description import KINDS
 
 
-def write_report(tables: Path, out: Path, jobs: int = 1) -> Path:
-    """Reads `tables`, and writes the figures and the page to `out`. If the two differ, the page says so."""
-    folders = result_folders(tables)
+def write_report(tables: Path, out: Path, jobs: int = 1, rest: Path | None = None) -> Path:
+    """Reads `tables`, and from `rest` the studies that it lacks, and writes the figures and the page to `out`. The page
+    marks each study whose tables are not in `out`."""
+    by_name = {folder.name: folder for source in (rest, tables) if source for folder in result_folders(source)}
+    folders = sorted(by_name.values(), key=lambda folder: folder.name)
     if min(jobs, len(folders)) > 1:
         with ProcessPoolExecutor(min(jobs, len(folders))) as pool:
             sections = list(pool.map(build_section, folders, repeat(out)))
@@ -38,7 +40,7 @@ def write_report(tables: Path, out: Path, jobs: int = 1) -> Path:
         count_verdicts=count_verdicts,
         score_kinds=score_kinds,
     )
-    environment.globals.update(HEADINGS=HEADINGS, KINDS=KINDS, Verdict=Verdict, glossary=glossary, stored=tables != out)
+    environment.globals.update(HEADINGS=HEADINGS, KINDS=KINDS, Verdict=Verdict, glossary=glossary)
     page = out / "report.html"
     html = environment.get_template("page.html.j2").render(topics=topics_of(sections))
     page.write_text(html, encoding="utf-8")

@@ -22,6 +22,8 @@ class Section:
     drawings: list[Drawing]
     judgements: list[Judgement]
     reality: Reality | None
+    is_stored: bool
+    """Its tables came with the project."""
 
     @property
     def has_failing_claim(self) -> bool:
@@ -47,4 +49,4 @@ def build_section(folder: Path, out: Path) -> Section:
     drawings = draw_figures(study, results, out / folder.name / "figures")
     judgements = check_claims(study, results)
     export_claims(judgements, out / folder.name / "figures" / CLAIMS_TABLE)
-    return Section(study, results, drawings, judgements, hold_against_reality(study, results))
+    return Section(study, results, drawings, judgements, hold_against_reality(study, results), folder.parent != out)

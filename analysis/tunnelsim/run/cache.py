@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -80,6 +80,13 @@ class RunCache:
     def files(self, key: str) -> Iterator[Path]:
         """All that a run wrote: its results, and an event log or a capture if it was asked for one."""
         return _written(self._runs / key)
+
+    def keep_only(self, keys: Container[str]) -> int:
+        """Drops all other runs, and returns how many those were."""
+        unused = [path for path in self._runs.iterdir() if path.name not in keys]
+        for path in unused:
+            path.rename(self.scratch / path.name)  # so that an interruption leaves no half of a run
+        return len(unused)
 
     def _unseal(self, path: Path) -> Any:  # noqa: ANN401
         """None if it is not what `_seal` wrote."""

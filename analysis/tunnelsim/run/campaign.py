@@ -32,8 +32,17 @@ class Summary:
     earlier: Earlier | None
 
 
-def run_study(plan: Plan, out: Path, executor: Executor, listener: Listener, timeout_s: float | None = None) -> Summary:
-    """Earlier results of the study stay in place until the new ones are whole."""
+def run_study(
+    plan: Plan,
+    out: Path,
+    executor: Executor,
+    listener: Listener,
+    timeout_s: float | None = None,
+    *,
+    prune: bool = False,
+) -> Summary:
+    """Earlier results of the study stay in place until the new ones are whole. `prune` then drops the cache's other
+    runs, unless a run has failed."""
     folder = out.resolve() / plan.study.name
     plan.study.metrics()  # a mistake in them should not wait for the runs
     with open_cache(folder, listener.say) as cache:
@@ -44,6 +53,10 @@ def run_study(plan: Plan, out: Path, executor: Executor, listener: Listener, tim
             results = tabulate(sweep) if sweep.metrics else None
             sweep.name_damage()
             earlier = _store(folder, results, sweep, failures)
+            if prune and not failures:
+                listener.say(
+                    f"Dropped {cache.keep_only(sweep.metrics)} unused runs from the cache of {plan.study.name}"
+                )
         except OSError as error:
             raise UserError(f"Cannot store results in {folder}: {error.strerror or error}.") from error
     return Summary(results, sweep.reused, failures, earlier)

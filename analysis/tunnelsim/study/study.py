@@ -63,7 +63,8 @@ class Study:
         """The columns of runs.csv. A study that lists none gets all that the catalogue knows."""
         known = _catalogue().metrics | self.description.metrics
         listed = [column for column in self.description.columns if column not in self.description.derived_columns]
-        for column in listed:
+        conditions = [metric.only_if for metric in self.description.metrics.values() if metric.only_if]
+        for column in [*listed, *conditions]:
             if column not in known:
                 raise UserError(
                     f"{self.name}: no metric {column!r}. The metrics are {', '.join(known)}."
@@ -71,7 +72,7 @@ class Study:
                 )
         formulas = " ".join(column.value for column in self.description.computed.values())
         used = [name for name in re.findall(r"(?:baseline_)?(\w+)", formulas) if name in known]
-        chosen = [*listed, *used] if self.description.columns else known
+        chosen = [*listed, *used, *conditions] if self.description.columns else known
         return {column: known[column] for column in chosen} | self.description.metrics
 
     def label(self, column: str) -> str:
