@@ -112,7 +112,7 @@ def test_ssh(simulate, tshark, carrier, cipher, mac, key, exchange):
 
 @pytest.mark.parametrize(("layers", "field"), [("esp", "esp.sequence"), ("ah", "ah.sequence")])
 def test_ipsec_layers(simulate, tshark, layers, field):
-    run = simulate(f'{CAPTURE}*.layers = "{layers}"')
+    run = simulate(f'{CAPTURE}*.layers = "{layers}"\n**.keying = "static"')
     assert faults(tshark, "client-ppp0") == []
     numbers = tshark("client-ppp0", FROM_CLIENT, field)
     assert list(map(int, numbers)) == list(range(1, len(numbers) + 1))
@@ -127,6 +127,16 @@ def test_a_hosts_ipsec(simulate, tshark, protocol, mode):
     assert faults(tshark, "client-ppp0") == []
     lengths = tshark("server-ppp0", f"{protocol} && ip.dst == 192.168.0.2", "frame.len")
     assert sum(map(int, lengths)) == run["client.ipsec", "bytesSent:sum"]
+
+
+@pytest.mark.parametrize("form", ['*.layers = "esp"', '*.k = 0\n**.usesIpsec = true\n**.keying = "ikev2"'])
+def test_ike_and_esp_in_udp(simulate, tshark, form):
+    simulate(f'{CAPTURE}{form}\n**.ikeKey = "RSA-4096"\n**.forcesUdp = true\nsim-time-limit = 3601s')
+    assert faults(tshark, "client-ppp0") == []
+    assert tshark("client-ppp0", "isakmp", "isakmp.exchangetype") == ["34"] * 2 + ["35"] * 4 + ["36"] * 2 + ["37"] * 2
+    assert tshark("client-ppp0", "isakmp", "isakmp.key_exchange.dh_group") == ["31"] * 2
+    numbers = tshark("client-ppp0", f"{FROM_CLIENT} && udp.port == 4500", "esp.sequence")
+    assert list(map(int, numbers)) == list(range(1, max(len(numbers), 20) + 1))
 
 
 def test_wireguard(simulate, tshark):

@@ -73,7 +73,9 @@ def test_the_kernel_competes_with_a_process(simulate, cores, seconds):
 def test_a_busy_reader_closes_the_window_and_loses_nothing(simulate):
     run = simulate(f"{TLS}*.client.hasCpu = false\n**.payload.size = 20MB\n{FREE}")
     assert run["client.app[0].payload", "writeTime:last"] > 10
-    assert run["client.app[0].carrier", "retransmissions:count"] == 0
+    assert run["client.app[0].carrier", "timeouts:count"] == 0
+    # An ACK that waits for the next read draws a loss probe. Linux sends far fewer: see docs/tcp.md.
+    assert run["client.app[0].carrier", "retransmissions:count"] <= 20e6 / 2**17
 
 
 def test_a_busy_tunnel_overflows_its_device(simulate):

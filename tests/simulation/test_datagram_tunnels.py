@@ -26,6 +26,7 @@ network = tunnelsim.networks.MobileAccess
 *.server.numApps = 1
 *.server.app[0].typename = "BulkServer"
 """
+STATIC = '**.keying = "static"\n'  # so that no frames of IKE are counted
 NARROW_ROUTER = "*.hasRouter = true\n*.router.ppp[1].ppp.mtu = 1452B\n"
 FLOOD = """
 *.k = 0
@@ -103,7 +104,7 @@ def test_without_dont_fragment_a_router_fragments(simulate, layers, setting):
 
 @pytest.mark.parametrize(("layers", "frames_each"), [("openvpn", 2), ("esp", 1), ("esp esp", 1)])
 def test_after_a_routers_report_udp_is_fragmented_and_esp_shrinks(simulate, layers, frames_each):
-    run = simulate(f'*.layers = "{layers}"\n{NARROW_ROUTER}**.queue.packetCapacity = 1000')
+    run = simulate(f'*.layers = "{layers}"\n{NARROW_ROUTER}**.queue.packetCapacity = 1000\n{STATIC}')
     assert completed(run)
     assert frames(run) == pytest.approx(frames_each * 300000 / 1300, rel=0.1)
 
@@ -127,7 +128,7 @@ def test_a_firewall_that_drops_fragments_stops_only_the_stacks_that_make_them(si
 
 @pytest.mark.parametrize(("outer", "packets_each"), [("esp", 1), ("esp esp", 1), ("dtls", 2)])
 def test_ipsec_wraps_a_long_packet_whole_and_a_process_wraps_its_fragments(simulate, outer, packets_each):
-    run = simulate(f'*.layers = "{outer} openvpn"')
+    run = simulate(f'{STATIC}*.layers = "{outer} openvpn"')
     assert completed(run)
     wrapped = run["client.tunnel[0].security", "dataBytesSent:count"]
     assert wrapped == pytest.approx(packets_each * 300000 / 1388, rel=0.07)

@@ -73,6 +73,31 @@ def test_each_client_gets_its_own_tunnels_on_one_port(simulate, star, layers):
     assert len(ports) == sum(3 if layer == "esp" else 1 for layer in layers.split())  # ESP has an SPI for each
 
 
+@pytest.mark.parametrize("layers", ["plain/dccp", "dtls/dccp"])
+def test_a_gateway_serves_several_clients_over_dccp(simulate, star, layers):
+    assert simulate(f'*.layers = "{layers}"', base=star).columns["completed"] == 3
+
+
+def test_a_congested_client_of_dtls_over_dccp_holds_no_other_up(simulate, star):
+    loss = "<set-channel-param t='2' src-module='router' src-gate='pppg$o[0]' par='per' value='0.2'/>"
+    settings = f"""
+        *.clients = 2
+        *.layers = "plain"
+        *.scenario.script = xml("<scenario>{loss}</scenario>")
+        *.client[*].app[0].typename = "MessageClient"
+        *.server.app[0].typename = "MessageServer"
+        **.app[0].security.typename = "Dtls"
+        **.app[0].carrier.typename = "DccpCarrier"
+        *.client[*].app[0].remoteAddress = "server%ppp0"
+        *.client[0].app[0].payload.interval = 2ms
+        **.payload.interval = 20ms
+        **.payload.size = 200B
+        *.client[*].app[0].payload.duration = 8s
+        **.payload.echo = true
+        """
+    assert simulate(settings, base=star)["client[1].app[0].payload", "echoTime:count"] >= 398
+
+
 @pytest.mark.parametrize("layers", ["tls", "dtls", "openvpn"])
 def test_clients_behind_one_nat_are_told_apart(simulate, star, layers):
     run = simulate(f'*.layers = "{layers}"\n*.router.hasNat = true', base=star)

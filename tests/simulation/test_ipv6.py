@@ -110,6 +110,7 @@ def test_a_tunnel_comes_back_after_its_gateways_restart(simulate, layers, how):
     settings = (
         f'*.layers = "{layers}"\n**.reconnect = true\n*.hasScenario = true\n*.scenario.script = xml("{script}")\n'
     )
+    settings += "**.silenceLimit = 20s\n" * (layers == "esp")
     settings += (
         f"*.client.app[0].interval = 1s\n*.client.app[0].duration = 100s\n{PING}include {ROOT}/ini/cpu/epyc.ini\n"
     )

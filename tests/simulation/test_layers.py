@@ -80,7 +80,7 @@ def test_an_esp_layer_makes_no_system_calls(simulate):
 
 def test_the_list_is_cut_or_repeats_for_k(simulate):
     def handshakes(k):
-        return simulate(f'*.layers = "DTLS+esp"\n*.k = {k}').total(r"client\.tunnel.*", "handshakeTime:count")
+        return simulate(f'*.layers = "DTLS+plain"\n*.k = {k}').total(r"client\.tunnel.*", "handshakeTime:count")
 
     assert [handshakes(k) for k in (1, 2, 3, 5)] == [1, 1, 2, 3]
 
@@ -94,7 +94,7 @@ def test_the_list_is_cut_or_repeats_for_k(simulate):
         ('*.layers = "wireguard/tcp"', 'write "plain/tcp wireguard"'),
         ('*.layers = "quic/tcp"', "quic is a transport of its own"),
         ('*.layers = "esp/udp"', "esp is an IP protocol of its own"),
-        ('*.layers = "tls/dccp"', "there is no such carrier"),
+        ('*.layers = "tls/pigeon"', "there is no such carrier"),
         ('*.layers = "tls, dtls"', 'there is no layer "tls,"'),
         ('*.layers = "pptp"', "The layers are ah, dtls, esp, openvpn, plain, quic, ssh, tls, vttls, wireguard"),
         ('*.layers = " "', "must name at least one layer"),

@@ -51,7 +51,7 @@ def measure(tunnelsim, tmp_path):
 
 def test_every_program_carries_a_transfer_at_what_its_headers_leave_of_the_link(measure):
     stacks = "tls,dtls,openvpn,openvpn/tcp,ssh,esp,esp+esp+tls+esp+dtls"
-    table = measure(f'*.layers = "${{stack={stacks}}}"\n*.delay = 1ms').set_index("stack")
+    table = measure(f'*.layers = "${{stack={stacks}}}"\n*.delay = 1ms\n**.keying = "static"').set_index("stack")
     assert table["completed"].tolist() == [1] * 7
     assert table["goodput_mbps"].between(1.3, 1.9).all()
     assert table["goodput_mbps"]["esp"] == pytest.approx(2 * 1394 / 1514, rel=0.02)
@@ -160,7 +160,7 @@ def test_a_failed_run_is_named_with_a_command_that_shows_its_log(tunnelsim, tmp_
 def test_a_guest_cannot_write_outside_its_folder_and_has_only_its_own_devices(tmp_path):
     script = f"touch {tmp_path}/outside; ip -brief link; exit 1"
     layer = Layer({end: LayerEnd(["tuntap add tun1 mode tun"], "tun1", ["sh", "-c", script]) for end in ENDS}, None)
-    link = Link(dict.fromkeys(ENDS, Direction(1e6, 10, 0, True, 0, 0, 0, "start")), 1500, None)
+    link = Link(dict.fromkeys(ENDS, Direction(1e6, "pfifo limit 10", 0, True, 0, 0, 0, "start")), 1500, None)
     experiment = Experiment(
         link, [Subnet(0), Subnet(1)], {end: {} for end in ENDS}, [layer], None, None, None, True, "0"
     )

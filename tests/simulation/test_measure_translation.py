@@ -10,6 +10,8 @@ from tunnelsim.measure.survey import survey_plan
 from tunnelsim.study.plan import Request, plan_study
 from tunnelsim.study.study import find_study
 
+ESP = '*.layers = "esp"\n**.keying = "static"\n'
+
 
 @pytest.fixture
 def survey(simulator, tmp_path):
@@ -32,7 +34,7 @@ def experiments(survey):
 
 @pytest.mark.usefixtures("require_ipv6")
 def test_each_subnet_has_its_version_of_ip(experiments):
-    [experiment] = experiments('*.layers = "esp wireguard"\n*.k = 2\n*.outerIpVersion = 6')
+    [experiment] = experiments('*.layers = "esp wireguard"\n**.keying = "static"\n*.k = 2\n*.outerIpVersion = 6')
     assert [subnet.address_of("server") for subnet in experiment.subnets] == ["fd00:a:0:1::1", "10.1.1.1", "10.2.1.1"]
     assert "link add tun2 mtu 1346 up type wireguard" in experiment.layers[1].ends["client"].ip
 
@@ -122,8 +124,9 @@ def test_each_layer_has_its_own_queue_mtu_and_nagle(experiments):
         ("*.hasEavesdropper = true", "`*.hasEavesdropper = true`"),
         ('**.tcp.profile = "classic"', '`**.tcp.profile = "classic"`'),
         ('*.layers = "ssh/sctp"', "no real program here runs Ssh over SctpCarrier"),
-        ('*.layers = "esp"\n**.payload.readInterval = 33us', "`**.payload.readInterval = 3.3e-05s`"),
-        ('*.layers = "esp"\n*.k = 7', "at most 6 deep"),
+        ('*.layers = "esp"', "the guest has no IKE daemon"),
+        (f"{ESP}**.payload.readInterval = 33us", "`**.payload.readInterval = 3.3e-05s`"),
+        (f"{ESP}*.k = 7", "at most 6 deep"),
         ('*.layers = "ssh/quic"', "no real program here runs Ssh over QuicCarrier"),
         ('*.layers = "dtls"\n**.tunnel[0].suite = "TLS_AES_256_GCM_SHA384"', "DTLS 1.3"),
         ('*.layers = "wireguard"\n**.persistentKeepalive = 1.5s', "whole seconds"),
@@ -138,7 +141,7 @@ def test_each_layer_has_its_own_queue_mtu_and_nagle(experiments):
         ("*.crossFlows = 1", "`*.crossFlows = 1`"),
         ("**.tunnel[0].reconnect = true", "reconnect = true`"),
         ("warmup-period = 1s", "`warmup-period = 1s`"),
-        ('*.layers = "esp"\n**.tcp.typename = "Tcp"', ".tcp.typename"),
+        (f'{ESP}**.tcp.typename = "Tcp"', ".tcp.typename"),
         ("*.k = 99", "OMNeT++ cannot set up the network"),
     ],
 )

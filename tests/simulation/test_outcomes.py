@@ -21,7 +21,10 @@ SLOW = "*.k = 0\n*.datarate = 2kbps\n"
         ("*.delay = 1s\nsim-time-limit = 3s", "client.tunnel[0] never came up by the sim-time-limit of 3 s"),
         ("*.client.app[0].port = 9", "client.app[0] never connected, and gave up at 0.001"),
         (f'{STOCK}**.connectAddress = "10.1.1.1"\n**.connectPort = 9', "never connected, and gave up at 1.0"),
-        (f'{MOBILE}*.layers = "esp"\n*.hasNat = true', "never connected, and gave up at 135.168 s: TCP timed out"),
+        (
+            f'{MOBILE}*.layers = "esp"\n**.keying = "static"\n*.hasNat = true',
+            "never connected, and gave up at 135.168 s: TCP timed out",
+        ),
         ("*.client.app[0].port = 9\n*.delay = 5ms\n*.lossRate = 0.4", "TCP connection refused"),
         (f'{STOCK}**.connectAddress = "10.1.1.1"\n**.tOpen = 9s\nsim-time-limit = 5s', "it had not begun"),
         ("sim-time-limit = 0.1s", "client.app[0] was not finished by the sim-time-limit of 0.1 s"),

@@ -80,7 +80,9 @@ def test_a_faulty_registration_is_named_and_a_taken_word_is_the_users(simulator,
         return process.stdout + process.stderr
 
     assert "the registration of untyped has no `type`" in run("untyped")
-    assert 'lists the carrier "upd", but the carriers are ip, quic, sctp, tcp, udp' in run("misspelt")
+    assert 'lists the carrier "upd", but the carriers are datachannel, dccp, ip, quic, sctp, tcp, udp' in run(
+        "misspelt"
+    )
     assert "tls runs over udp" in run("tls/tcp")
 
 

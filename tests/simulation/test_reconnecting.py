@@ -61,9 +61,10 @@ def unanswered(run):
 def test_any_tunnel_comes_back_after_its_gateway_has_crashed(simulate, layers):
     run = simulate(f'*.layers = "{layers}"\n{RECONNECT}{restart("server")}', base=PING)
     # Over datagrams, only the silence of a minute tells the client. Stateless layers need no new connection.
-    least, most = {"dtls": (59, 64), "openvpn": (59, 64), "dtls tls": (59, 75)}.get(layers, (5, 12))
+    silent = {"dtls": (59, 64), "openvpn": (59, 64), "esp": (59, 64), "dtls tls": (59, 75), "tls esp": (59, 64)}
+    least, most = silent.get(layers, (5, 12))
     assert least <= unanswered(run) <= most
-    assert (run.columns["reconnects"] > 0) == (layers not in {"esp", "plain"})
+    assert (run.columns["reconnects"] > 0) == (layers != "plain")
 
 
 @pytest.mark.parametrize("layers", STACKS)
@@ -76,7 +77,8 @@ def test_a_gateway_that_shuts_down_says_so_and_nobody_waits_for_a_silence(simula
 @pytest.mark.parametrize("layers", ["tls", "ssh/sctp", "openvpn", "dtls esp"])
 def test_a_client_connects_when_it_has_started_again(simulate, layers, how):
     run = simulate(f'*.layers = "{layers}"\n**.hasStatus = true\n{RECONNECT}{restart("client", how)}', base=PING)
-    assert 5 <= unanswered(run) <= 7
+    # An inner layer's first message finds the outer one down, and IKE sends it again only after 4 s.
+    assert 5 <= unanswered(run) <= (9 if layers == "dtls esp" else 7)
 
 
 @pytest.mark.parametrize(
@@ -132,12 +134,12 @@ def test_a_crash_ends_the_connections_of_the_hosts_own_applications(simulate):
 
 @pytest.mark.parametrize("host", ["client", "router", "farRouter", "server"])
 def test_a_node_has_its_routes_again_after_a_crash(simulate, host):
-    assert 5 <= unanswered(simulate(f'*.layers = "esp"\n*.hasRouter = true\n{restart(host)}', base=PING)) <= 6
+    run = simulate(f'*.layers = "esp"\n**.keying = "static"\n*.hasRouter = true\n{restart(host)}', base=PING)
+    assert 5 <= unanswered(run) <= 6
 
 
-@pytest.mark.parametrize("layers", ["esp", "plain"])
-def test_a_tunnel_without_a_connection_neither_gives_up_nor_reconnects(simulate, layers):
-    run = simulate(f'*.layers = "{layers}"\n{RECONNECT}*.outageStart = 5s\n*.outageDuration = 150s', base=PING)
+def test_a_tunnel_without_a_connection_neither_gives_up_nor_reconnects(simulate):
+    run = simulate(f'*.layers = "plain"\n{RECONNECT}*.outageStart = 5s\n*.outageDuration = 150s', base=PING)
     assert run.columns["reconnects"] == 0
     assert math.isnan(run.columns["gave_up_layer1_s"])
     assert unanswered(run) == 150

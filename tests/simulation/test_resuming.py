@@ -30,6 +30,16 @@ def test_more_values_and_repetitions_reuse_the_rest(sweep):
     assert sorted(path.name for path in sweep.results.glob("raw/*.sca")) == [f"General-{n}.sca" for n in range(6)]
 
 
+def test_pruning_keeps_the_runs_of_the_table_and_waits_for_a_sweep_without_failures(sweep):
+    sweep.keep_only("transfer_s")
+    sweep.run("--set", "k=0..2")
+    sweep.run("--set", "k=0", *ENDLESS, "--timeout", "1s", "--prune", status=1)
+    assert sweep.finished() == 3
+    assert "Dropped 2 unused runs" in sweep.run("--set", "k=1", "--prune")
+    assert sorted(path.name for path in sweep.results.glob(".cache/*")) == ["lock", "logs", "runs"]
+    assert "1 runs simulated, 1 reused" in sweep.run()
+
+
 def test_more_values_of_a_module_parameter_reuse_the_first(sweep):
     sweep.run("--set", "k=1", "--set", "**.tunnel[*].mtu=1000B")
     assert "1 runs simulated, 1 reused" in sweep.run("--set", "k=1", "--set", "**.tunnel[*].mtu=1000B,1200B")

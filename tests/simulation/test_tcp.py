@@ -57,7 +57,9 @@ def test_reading_reopens_a_closed_window_at_once(simulate, tcp):
         """)
     assert run.received("completed:count") == 1
     assert run.received("transferTime:mean") == pytest.approx(1000.15, abs=0.25)
-    assert run["client.app[0].carrier", "retransmissions:count"] == 0
+    assert run["client.app[0].carrier", "timeouts:count"] == 0
+    # Linux delays the ACK of the segments that close the window, which draws a loss probe.
+    assert run["client.app[0].carrier", "retransmissions:count"] == (1 if tcp == "linux" else 0)
 
 
 @pytest.mark.parametrize("window", [1000, 1400, 1500])
