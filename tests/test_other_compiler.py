@@ -30,8 +30,8 @@ def test_a_fault_that_only_the_other_compiler_sees_fails(tmp_path, monkeypatch, 
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).write_text(content)
     (tmp_path / "tests").mkdir(exist_ok=True)
-    for script in ("write-units", "plain-folders"):
-        shutil.copy(ROOT / "tests" / script, tmp_path / "tests")
+    for script in ("src/write-unit", "tests/write-units", "tests/plain-folders"):
+        shutil.copy(ROOT / script, tmp_path / script)
     monkeypatch.setenv("CXX", "g++")
     command = [ROOT / "tests/run-other-compiler", "1", "omnetpp", "inet"]
     process = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
