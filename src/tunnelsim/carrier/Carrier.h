@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tunnelsim/common/IpParameters.h"
+#include "tunnelsim/common/Shortcut.h"
 #include "tunnelsim/contract/ISockets.h"
 
 #include <inet/common/SimpleModule.h>
@@ -8,7 +9,7 @@
 namespace tunnelsim {
 
 /// What all carriers share: the parameters `remoteAddress` and `port`.
-class Carrier : public SimpleModule, public ISockets {
+class Carrier : public WithShortcuts<SimpleModule>, public ISockets {
   public:
     IConnection& connect(IConnection::IListener& listener) override { return connectTo(destination(), listener); }
 

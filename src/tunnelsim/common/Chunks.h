@@ -2,6 +2,7 @@
 
 #include "tunnelsim/common/Inet.h"
 
+#include <inet/common/packet/Packet.h>
 #include <inet/common/packet/chunk/SequenceChunk.h>
 #include <inet/common/packet/chunk/SliceChunk.h>
 
@@ -45,6 +46,21 @@ template <typename Visit> void forEachElement(const ChunkPtr& chunk, int64_t off
         }
         offset = std::max<int64_t>(offset - size, 0);
     }
+}
+
+/// The chunk at the front of a packet's data, if that is a whole T. It is much faster than a peek, which can convert.
+template <typename T> const T *frontChunkOf(const Packet& packet)
+{
+    struct Access : Packet {
+        using Packet::content;
+        using Packet::frontIterator;
+    };
+    const Chunk& content = *(packet.*&Access::content);
+    const int index = (packet.*&Access::frontIterator).getIndex();
+    if (content.getChunkType() != Chunk::CT_SEQUENCE || index == -1 || packet.getDataLength() == b(0))
+        return nullptr;
+    const Chunk& front = *static_cast<const SequenceChunk&>(content).getChunks()[index];
+    return typeid(front) == typeid(T) ? static_cast<const T *>(&front) : nullptr;
 }
 
 struct Origin {

@@ -4,6 +4,7 @@
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/socket/SocketTag_m.h>
 #include <inet/linklayer/common/InterfaceTag_m.h>
+#include <inet/networklayer/common/NetworkInterface.h>
 
 namespace tunnelsim {
 
@@ -13,13 +14,18 @@ struct DispatcherAccess : MessageDispatcher {
     using MessageDispatcher::handlePacket;
 };
 
+/// A display string is enough to make an ideal channel.
+bool hasPlainChannel(const cGate& gate)
+{
+    const cChannel *channel = gate.getChannel();
+    return channel == nullptr || typeid(*channel) == typeid(cIdealChannel);
+}
+
 /// The gate of the dispatcher that `gate` leads to. Null if anything on the way could delay, drop or change a packet.
 cGate *nextDispatcherGate(cGate *gate)
 {
-    while (gate->getNextGate() != nullptr) {
-        cGate *next = gate->getNextGate();
-        const cChannel *channel = gate->getChannel(); // a display string is enough to make an ideal one
-        if ((channel != nullptr && typeid(*channel) != typeid(cIdealChannel)) || typeid(*next) != typeid(cGate))
+    while (cGate *next = gate->getNextGate()) {
+        if (!hasPlainChannel(*gate) || typeid(*next) != typeid(cGate))
             return nullptr;
         gate = next;
     }
@@ -27,32 +33,13 @@ cGate *nextDispatcherGate(cGate *gate)
     return typeid(*module) == typeid(MessageDispatcher) ? gate : nullptr;
 }
 
-bool areHopsShown()
+/// All that a dispatcher decides by, as one number: a socket, a protocol with its direction, or an interface.
+std::optional<int64_t> destinationOf(const Packet& packet)
 {
-    cConfiguration *configuration = getEnvir()->getConfig();
-    return getEnvir()->isGUI() || getEnvir()->isLoggingEnabled() ||
-           configuration->getAsBool(cConfigOption::get("record-eventlog"));
-}
-} // namespace
-
-bool ShortcutGate::deliver(cMessage *message, const SendOptions& options, simtime_t time)
-{
-    if (!isInUse)
-        isInUse = !areHopsShown() && nextDispatcherGate(this) != nullptr;
-    auto *packet = *isInUse ? dynamic_cast<Packet *>(message) : nullptr;
-    const std::optional<Destination> destination = packet != nullptr ? destinationOf(*packet) : std::nullopt;
-    if (!destination)
-        return cGate::deliver(message, options, time);
-    cGate *& last = lastGates[*destination];
-    if (last == nullptr)
-        last = lastGateFor(*packet);
-    return last->deliver(message, options, time);
-}
-
-std::optional<ShortcutGate::Destination> ShortcutGate::destinationOf(const Packet& packet)
-{
+    enum Kind : uint8_t { SOCKET, REQUEST, INDICATION, INTERFACE, KINDS };
+    const auto number = [](Kind kind, int id) { return int64_t{id} * KINDS + kind; };
     if (const auto socket = packet.findTag<SocketInd>())
-        return Destination{Kind::Socket, socket->getSocketId()};
+        return number(SOCKET, socket->getSocketId());
     if (const auto request = packet.findTag<DispatchProtocolReq>()) {
         const Protocol *protocol = request->getProtocol();
         bool goesUp = request->getServicePrimitive() == SP_INDICATION;
@@ -60,22 +47,67 @@ std::optional<ShortcutGate::Destination> ShortcutGate::destinationOf(const Packe
             const auto own = packet.findTag<PacketProtocolTag>();
             goesUp = own != nullptr && own->getProtocol() == protocol;
         }
-        return Destination{goesUp ? Kind::Indication : Kind::Request, protocol->getId()};
+        return number(goesUp ? INDICATION : REQUEST, protocol->getId());
     }
     if (const auto interface = packet.findTag<InterfaceReq>())
-        return Destination{Kind::Interface, interface->getInterfaceId()};
+        return number(INTERFACE, interface->getInterfaceId());
     return std::nullopt;
 }
+} // namespace
 
-cGate *ShortcutGate::lastGateFor(Packet& packet)
+bool ShortcutGate::deliver(cMessage *message, const SendOptions& options, simtime_t time)
 {
-    cGate *last = this;
-    while (cGate *in = nextDispatcherGate(last)) {
+    auto *packet = dynamic_cast<Packet *>(message);
+    const Way *way = packet != nullptr ? wayFor(*packet) : nullptr;
+    if (way == nullptr)
+        return cGate::deliver(message, options, time);
+    return (time == simTime() && handOver(packet, *way)) || way->last->deliver(message, options, time);
+}
+
+void ShortcutGate::send(Packet *packet, const Way *way)
+{
+    auto *module = static_cast<cSimpleModule *>(getOwnerModule());
+    packet->setSentFrom(module, getId(), simTime());
+    packet->setDuration(SIMTIME_ZERO);
+    if (way == nullptr || !handOver(packet, *way))
+        module->send(packet, SendOptions::DEFAULT, this);
+}
+
+bool ShortcutGate::handOver(Packet *packet, const Way& way)
+{
+    return way.end != nullptr && (way.interface == nullptr || way.interface->isUp()) &&
+           Handovers::add(packet, *way.end);
+}
+
+const ShortcutGate::Way *ShortcutGate::wayFor(Packet& packet)
+{
+    if (!isInUse)
+        isInUse = !areHopsShown() && nextDispatcherGate(this) != nullptr;
+    const std::optional<int64_t> destination = *isInUse ? destinationOf(packet) : std::nullopt;
+    if (!destination)
+        return nullptr;
+    const auto known = ways.find(*destination);
+    return known != ways.end() ? &known->second : &ways.emplace(*destination, findWay(packet)).first->second;
+}
+
+ShortcutGate::Way ShortcutGate::findWay(Packet& packet)
+{
+    Way way{this};
+    while (cGate *in = nextDispatcherGate(way.last)) {
         auto *dispatcher = static_cast<MessageDispatcher *>(in->getOwnerModule());
         const cContextSwitcher context(dispatcher);
-        last = (dispatcher->*&DispatcherAccess::handlePacket)(&packet, in);
+        way.last = (dispatcher->*&DispatcherAccess::handlePacket)(&packet, in);
     }
-    return last;
+    cGate *gate = way.last;
+    while (cGate *next = gate->getNextGate()) {
+        const auto *interface = dynamic_cast<const NetworkInterface *>(next->getOwnerModule());
+        if (!hasPlainChannel(*gate) || (typeid(*next) != typeid(cGate) && interface == nullptr))
+            return way;
+        way.interface = interface != nullptr ? interface : way.interface;
+        gate = next;
+    }
+    way.end = gate->getOwnerModule()->isSimple() ? gate : nullptr;
+    return way;
 }
 
 } // namespace tunnelsim

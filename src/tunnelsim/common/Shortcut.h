@@ -1,39 +1,48 @@
 #pragma once
 
-#include "tunnelsim/common/Inet.h"
+#include "tunnelsim/common/Handovers.h"
 
-#include <map>
 #include <optional>
-#include <tuple>
+#include <unordered_map>
 
 namespace inet {
+class NetworkInterface;
 class Packet;
 } // namespace inet
 
 namespace tunnelsim {
 
 /// An output gate whose packets skip INET's dispatchers. A packet passes up to five of those between two protocols, in
-/// no time and no event, and each looks up the same tags. This gate asks them once for each destination.
-///
-/// Qtenv, logs and event logs show a packet's hops, so with any of them it takes the long way.
+/// no time and no event, and each looks up the same tags. This gate asks them once for each destination, and hands the
+/// packet over where it can.
 class ShortcutGate : public cGate {
   public:
+    /// The way to one destination. It lasts as long as the gate.
+    struct Way {
+        /// The last dispatcher's output.
+        cGate *last = nullptr;
+        /// Null if anything after that could delay or change a packet.
+        cGate *end = nullptr;
+        /// One that the packet enters, and that drops it while it is down.
+        const NetworkInterface *interface = nullptr;
+    };
+
     bool deliver(cMessage *message, const SendOptions& options, simtime_t time) override;
+    /// Null if the packet has to take the long way.
+    const Way *wayFor(Packet& packet);
+    /// As the module's send(), for a packet with the same tags as the one for which wayFor() gave `way`.
+    void send(Packet *packet, const Way *way);
 
   private:
-    /// All that a dispatcher decides by: a socket, a protocol with its direction, or an interface.
-    enum class Kind : uint8_t { Socket, Request, Indication, Interface };
-    using Destination = std::tuple<Kind, int>;
-
-    static std::optional<Destination> destinationOf(const Packet& packet);
-    cGate *lastGateFor(Packet& packet);
+    static bool handOver(Packet *packet, const Way& way);
+    Way findWay(Packet& packet);
 
     std::optional<bool> isInUse;
-    std::map<Destination, cGate *> lastGates;
+    std::unordered_map<int64_t, Way> ways;
 };
 
 /// A module whose outputs are ShortcutGates.
-template <typename Base> class WithShortcuts : public Base {
+template <typename Base> class WithShortcuts : public WithHandovers<Base> {
   protected:
     cGate *createGateObject(cGate::Type type) override
     {

@@ -1,6 +1,7 @@
+#include "tunnelsim/common/Chunks.h"
 #include "tunnelsim/common/IpParameters.h"
+#include "tunnelsim/common/PacketSeries.h"
 #include "tunnelsim/common/SendAccount.h"
-#include "tunnelsim/common/Shortcut.h"
 #include "tunnelsim/net/IShapeable.h"
 
 #include <inet/common/ProtocolGroup.h>
@@ -39,24 +40,65 @@ class FramedPpp : public WithShortcuts<Ppp> {
     {
         cancelEvent(shaperTimer);
         cancelEvent(endTransmissionEvent);
-        delete std::exchange(curTxPacket, nullptr);
         Ppp::handleCrashOperation(operation);
     }
 
     void handleStopOperation(LifecycleOperation *operation) override { handleCrashOperation(operation); }
 
+    // INET copies each frame twice, and so has to copy its chunks to add the header.
     void startTransmitting() override
     {
         takeCharge(*currentTxFrame);
-        Ppp::startTransmitting();
+        encapsulate(currentTxFrame);
+        Packet *frame = currentTxFrame->dup();
+        EV_INFO << "Transmission of " << frame << " started.\n";
+        emit(transmissionStateChangedSignal, 1L);
+        emit(packetSentToLowerSignal, frame);
+        if (sendRawBytes) {
+            const auto bytes = frame->peekDataAsBytes();
+            frame->eraseAll();
+            frame->insertAtFront(bytes);
+        }
+        send(frame, SendOptions().transmissionId(currentTxFrame->getId()), physOutGate);
+        scheduleAt(datarateChannel->getTransmissionFinishTime(), endTransmissionEvent);
+        numSent++;
+    }
+
+    // INET cuts short the frame that is under way.
+    void refreshOutGateConnection(bool isConnected) override
+    {
+        if (!isConnected && endTransmissionEvent->isScheduled())
+            curTxPacket = std::exchange(currentTxFrame, nullptr);
+        Ppp::refreshOutGateConnection(isConnected);
     }
 
     void handleSelfMessage(cMessage *message) override
     {
-        if (message == shaperTimer)
-            sendIfIdle();
-        else
-            Ppp::handleSelfMessage(message);
+        if (message == endTransmissionEvent) {
+            emit(transmissionEndedSignal, currentTxFrame);
+            deleteCurrentTxFrame();
+            emit(transmissionStateChangedSignal, 0L);
+        }
+        sendIfIdle();
+    }
+
+    void handleLowerPacket(Packet *frame) override
+    {
+        const PppHeader *header = frontChunkOf<PppHeader>(*frame);
+        if (header == nullptr || frame->hasBitError()) {
+            Ppp::handleLowerPacket(frame);
+            return;
+        }
+        EV_INFO << "Received " << frame << " from network.\n";
+        emit(receptionEndedSignal, frame);
+        emit(rxPkOkSignal, frame);
+        frame->setFrontOffset(header->getChunkLength());
+        frame->setBackOffset(frame->getTotalLength() - PPP_TRAILER_LENGTH);
+        const PacketSeries& arrivals = arrivalsOf(header->getProtocol());
+        arrivals.label(*frame);
+        numRcvdOK++;
+        emit(packetSentToUpperSignal, frame);
+        arrivals.sendLabelled(frame);
     }
 
     // A shaper is a token bucket that holds one full frame, as Linux's tbf. A frame stays in the queue until the bucket
@@ -80,16 +122,41 @@ class FramedPpp : public WithShortcuts<Ppp> {
 
     void encapsulate(Packet *packet) override
     {
-        const auto protocolTag = packet->getTagForUpdate<PacketProtocolTag>();
-        const auto header = makeShared<PppHeader>();
-        header->setChunkLength(headerLength);
-        header->setProtocol(ProtocolGroup::getPppProtocolGroup()->getProtocolNumber(protocolTag->getProtocol()));
-        packet->insertAtFront(header);
-        packet->insertAtBack(makeShared<PppTrailer>());
-        protocolTag->setProtocol(&Protocol::ppp);
+        const Framing& framing = framingOf(*packet->getTag<PacketProtocolTag>()->getProtocol());
+        packet->insertAtFront(framing.header);
+        packet->insertAtBack(framing.trailer);
+        packet->getTags() = framing.tags;
     }
 
   private:
+    /// What all frames of a protocol share.
+    struct Framing {
+        Ptr<PppHeader> header = makeShared<PppHeader>();
+        Ptr<PppTrailer> trailer = makeShared<PppTrailer>();
+        SharingTagSet tags;
+    };
+
+    const Framing& framingOf(const Protocol& protocol)
+    {
+        const auto [entry, isNew] = framings.try_emplace(&protocol);
+        Framing& framing = entry->second;
+        if (isNew) {
+            framing.header->setChunkLength(headerLength);
+            framing.header->setProtocol(ProtocolGroup::getPppProtocolGroup()->getProtocolNumber(&protocol));
+            framing.tags.addTag<PacketProtocolTag>()->setProtocol(&Protocol::ppp);
+        }
+        return framing;
+    }
+
+    const PacketSeries& arrivalsOf(int protocolNumber)
+    {
+        if (const auto known = arrivalsByProtocol.find(protocolNumber); known != arrivalsByProtocol.end())
+            return known->second;
+        const Protocol& protocol = *ProtocolGroup::getPppProtocolGroup()->getProtocol(protocolNumber);
+        const PacketSeries arrivals = arrivalsOn(*networkInterface, protocol, gate(upperLayerOutGateId));
+        return arrivalsByProtocol.emplace(protocolNumber, arrivals).first->second;
+    }
+
     bool takesOverShaping()
     {
         auto *link = dynamic_cast<IShapeable *>(datarateChannel);
@@ -109,6 +176,8 @@ class FramedPpp : public WithShortcuts<Ppp> {
     }
 
     B headerLength = PPP_HEADER_LENGTH;
+    std::map<const Protocol *, Framing> framings;
+    std::map<int, PacketSeries> arrivalsByProtocol;
     cMessage *shaperTimer = nullptr;
     /// The bucket holds what the link's rate has earned since then. It starts full.
     simtime_t bucketEmptyAt = -SIMTIME_MAX / 2;

@@ -5,7 +5,7 @@
 #include "tunnelsim/common/PathMtu.h"
 #include "tunnelsim/common/PrefixMap.h"
 #include "tunnelsim/common/SendAccount.h"
-#include "tunnelsim/common/Shortcut.h"
+#include "tunnelsim/net/RememberingIpv4.h"
 #include "tunnelsim/net/rules/FragmentTable.h"
 #include "tunnelsim/net/rules/PathMtuCache.h"
 #include "tunnelsim/protocol/PacketMemory.h"
@@ -15,7 +15,6 @@
 #include <inet/networklayer/common/L3AddressTag_m.h>
 #include <inet/networklayer/common/L3Tools.h>
 #include <inet/networklayer/ipv4/IcmpHeader_m.h>
-#include <inet/networklayer/ipv4/Ipv4.h>
 
 namespace tunnelsim {
 
@@ -38,10 +37,11 @@ void clearDontFragment(Packet& packet)
 }
 } // namespace
 
-class TunnelIpv4 : public QuietWhenDown<WithShortcuts<Ipv4>>, public IPathMtus, public IFurtherAddresses {
+class TunnelIpv4 : public QuietWhenDown<RememberingIpv4>, public IPathMtus, public IFurtherAddresses {
   public:
     void addAddress(int interfaceId, const Ipv4Address& address, const std::vector<Prefix>& destinations) override
     {
+        forgetDecisions();
         furtherAddresses.insert(address);
         for (const Prefix& destination : destinations)
             sourcesByDestination.add(destination, {interfaceId, address});
@@ -64,7 +64,7 @@ class TunnelIpv4 : public QuietWhenDown<WithShortcuts<Ipv4>>, public IPathMtus, 
   protected:
     void initialize(int stage) override
     {
-        Ipv4::initialize(stage);
+        RememberingIpv4::initialize(stage);
         if (stage != INITSTAGE_LOCAL)
             return;
         setsDontFragment = par("setsDontFragment");
@@ -108,6 +108,8 @@ class TunnelIpv4 : public QuietWhenDown<WithShortcuts<Ipv4>>, public IPathMtus, 
         const int interfaceMtu = interfaceMtuFor(*packet);
         const int mtu = std::min(pathMtu ? std::max(*pathMtu, LEAST_BELIEVED_MTU) : interfaceMtu, interfaceMtu);
         const bool isTooLong = packet->getByteLength() > mtu;
+        if (pathMtu || isTooLong)
+            makeException();
         fragmentedCharge = isTooLong ? chargeOf(*packet) : nullptr;
         if (isTooLong && isWrappedWhole(*packet))
             sendWhole(packet);
@@ -234,6 +236,7 @@ class TunnelIpv4 : public QuietWhenDown<WithShortcuts<Ipv4>>, public IPathMtus, 
         // The host's own reports are about an interface or about IPsec, and not about the path.
         if (!rt->isLocalAddress(header.getSrcAddress()))
             pathMtus.onReport(protocolTime(), quoted->getDestAddress().getInt(), report->getMtu());
+        forgetDecisions();
         emit(reportSignal(), true);
     }
 

@@ -3,18 +3,11 @@
 #include "tunnelsim/common/IpHeader.h"
 
 #include <inet/common/ModuleAccess.h>
-#include <inet/common/ProtocolTag_m.h>
 #include <inet/common/Simsignals.h>
-#include <inet/linklayer/common/InterfaceTag_m.h>
 
 namespace tunnelsim {
 
 Define_Module(TunDriver);
-
-void TunDriver::initialize()
-{
-    upperLayerOut = gate("upperLayerOut");
-}
 
 size_t TunDriver::open(Reader reader, const Service& below, const std::vector<Prefix>& destinations)
 {
@@ -53,14 +46,15 @@ void TunDriver::handleMessage(cMessage *message)
 void TunDriver::write(const ChunkPtr& ipPacket)
 {
     Enter_Method_Silent();
+    const IpVersion version = headerOf(ipPacket).version;
     auto *packet = new Packet("Tunnelled", ipPacket);
-    const Protocol *protocol = &inetProtocol(headerOf(ipPacket).version);
-    if (protocol == &Protocol::ipv6 && !std::exchange(hasWrittenIpv6, true))
-        requireIpv6(*getContainingNode(this));
-    packet->addTag<DispatchProtocolReq>()->setProtocol(protocol);
-    packet->addTag<PacketProtocolTag>()->setProtocol(protocol);
-    packet->addTag<InterfaceInd>()->setInterfaceId(device().getInterfaceId());
-    send(packet, upperLayerOut);
+    std::optional<PacketSeries>& series = version == IpVersion::V6 ? ipv6Packets : ipv4Packets;
+    if (!series) {
+        if (version == IpVersion::V6)
+            requireIpv6(*getContainingNode(this));
+        series = arrivalsOn(device(), inetProtocol(version), gate("upperLayerOut"));
+    }
+    series->send(packet);
 }
 
 } // namespace tunnelsim

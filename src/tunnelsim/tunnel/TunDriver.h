@@ -1,9 +1,9 @@
 #pragma once
 
 #include "tunnelsim/common/Chunks.h"
+#include "tunnelsim/common/PacketSeries.h"
 #include "tunnelsim/common/PrefixMap.h"
 #include "tunnelsim/common/SendAccount.h"
-#include "tunnelsim/common/Shortcut.h"
 #include "tunnelsim/contract/ITransport.h"
 
 #include <inet/common/SimpleModule.h>
@@ -31,7 +31,6 @@ class TunDriver : public WithShortcuts<SimpleModule>, public IChargeKeeper {
     void write(const ChunkPtr& ipPacket);
 
   protected:
-    void initialize() override;
     void handleMessage(cMessage *message) override;
 
   private:
@@ -43,8 +42,8 @@ class TunDriver : public WithShortcuts<SimpleModule>, public IChargeKeeper {
     std::multiset<int> sortedMtus;
     bool isInKernel = false;
     bool transforms = false;
-    bool hasWrittenIpv6 = false;
-    cGate *upperLayerOut = nullptr;
+    std::optional<PacketSeries> ipv4Packets;
+    std::optional<PacketSeries> ipv6Packets;
 };
 
 } // namespace tunnelsim

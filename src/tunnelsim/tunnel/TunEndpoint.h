@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tunnelsim/common/Handovers.h"
 #include "tunnelsim/common/HostLifecycle.h"
 #include "tunnelsim/common/Milestone.h"
 #include "tunnelsim/common/Status.h"
@@ -15,7 +16,7 @@
 
 namespace tunnelsim {
 
-class TunEndpoint : public SimpleModule,
+class TunEndpoint : public WithHandovers<SimpleModule>,
                     public HostLifecycle,
                     private IConnection::IListener,
                     private TunQueue::IReader,

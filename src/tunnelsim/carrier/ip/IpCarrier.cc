@@ -3,6 +3,7 @@
 #include "tunnelsim/common/HostLifecycle.h"
 #include "tunnelsim/common/IpParameters.h"
 #include "tunnelsim/common/RawSocket.h"
+#include "tunnelsim/common/Shortcut.h"
 #include "tunnelsim/contract/ITransport.h"
 #include "tunnelsim/contract/IkeSockets.h"
 
@@ -24,7 +25,7 @@ constexpr int IKE_KIND = -1;
 } // namespace
 
 // Not an ISockets, so that a CPU charges no system calls for it.
-class IpCarrier : public SimpleModule, public ITransport, public IIkeCarrier, public HostLifecycle, private cListener {
+class IpCarrier : public WithShortcuts<SimpleModule>, public ITransport, public IIkeCarrier, public HostLifecycle, private cListener {
   public:
     Service service() const override
     {

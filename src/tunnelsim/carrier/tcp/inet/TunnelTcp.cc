@@ -104,6 +104,13 @@ void TunnelTcp::sendFromConn(cMessage *message, const char *gateName, int gateIn
     Tcp::sendFromConn(message, gateName, gateIndex);
 }
 
+void TunnelTcp::sendInSeries(Packet *segment, const PacketSeries& series)
+{
+    Enter_Method("sendInSeries");
+    take(segment);
+    series.send(segment);
+}
+
 void TunnelTcp::handleUpperCommand(cMessage *message)
 {
     // A command can cross the news that its connection is gone. INET would make a new one for it, and throw.

@@ -3,7 +3,7 @@
 #include "tunnelsim/carrier/tcp/IHostTcp.h"
 #include "tunnelsim/carrier/tcp/rules/TcpSettings.h"
 #include "tunnelsim/common/HostLifecycle.h"
-#include "tunnelsim/common/Shortcut.h"
+#include "tunnelsim/common/PacketSeries.h"
 
 #include <inet/transportlayer/tcp/Tcp.h>
 
@@ -31,6 +31,7 @@ class TunnelTcp : public QuietWhenDown<WithShortcuts<tcp::Tcp>>, public IHostTcp
     tcp::TcpSendQueue *createSendQueue() override;
     tcp::TcpReceiveQueue *createReceiveQueue() override;
     void sendFromConn(cMessage *message, const char *gateName, int gateIndex = -1) override;
+    void sendInSeries(Packet *segment, const PacketSeries& series);
 
   protected:
     void initialize(int stage) override;

@@ -345,8 +345,6 @@ void TunnelTcpConnection::emitSegment(const Segment& planned)
     header->setCwrBit(state->ect && planned.announcesReduction);
     Packet *segment = payloadBytes > 0 ? sendQueue->createSegmentWithBytes(header->getSequenceNo(), payloadBytes)
                                        : new Packet(fin ? "FIN" : "TcpAck");
-    if (dontFragment)
-        segment->addTag<FragmentationReq>()->setDontFragment(true);
     if (countsQueuedSegments && payloadBytes > 0)
         queuedSegments.charge(*segment, 1);
     ackPolicy->onSent(protocolTime(), payloadBytes > 0);
@@ -354,12 +352,13 @@ void TunnelTcpConnection::emitSegment(const Segment& planned)
     handToIp(segment, header, state->ect && payloadBytes > 0 && !planned.retransmission);
 }
 
-// Each of IP's many look-ups goes through all of a packet's tags, so a segment gets only those that say something.
 void TunnelTcpConnection::handToIp(Packet *segment, const Ptr<tcp::TcpHeader>& header, bool isEct)
 {
     const bool isPlain = ttl == -1 && dscp == -1 && tos == -1;
     if (!isPlain || getEnvir()->isLoggingEnabled() || mayHaveListeners(sndNxtSignal) ||
         mayHaveListeners(sndAckSignal)) {
+        if (dontFragment)
+            segment->addTag<FragmentationReq>()->setDontFragment(true);
         state->sndAck = !isEct; // INET sends all else with ECT
         sendToIP(segment, header);
         return;
@@ -368,14 +367,26 @@ void TunnelTcpConnection::handToIp(Packet *segment, const Ptr<tcp::TcpHeader>& h
     header->setDestPort(remotePort);
     header->setChecksumMode(tcpMain->checksumMode);
     segment->insertAtFront(header);
-    segment->addTag<PacketProtocolTag>()->setProtocol(&Protocol::tcp);
-    segment->addTag<DispatchProtocolReq>()->setProtocol(remoteAddr.getAddressType()->getNetworkProtocol());
-    const auto addresses = segment->addTag<L3AddressReq>();
+    host().sendInSeries(segment, seriesToIp(isEct));
+}
+
+// Each of IP's look-ups goes through all of a packet's tags, so a segment gets only those that say something.
+const PacketSeries& TunnelTcpConnection::seriesToIp(bool isEct)
+{
+    std::optional<PacketSeries>& series = isEct ? ectSegments : otherSegments;
+    if (series)
+        return *series;
+    Packet model;
+    model.addTag<PacketProtocolTag>()->setProtocol(&Protocol::tcp);
+    model.addTag<DispatchProtocolReq>()->setProtocol(remoteAddr.getAddressType()->getNetworkProtocol());
+    const auto addresses = model.addTag<L3AddressReq>();
     addresses->setSrcAddress(localAddr);
     addresses->setDestAddress(remoteAddr);
+    if (dontFragment)
+        model.addTag<FragmentationReq>()->setDontFragment(true);
     if (isEct)
-        requestEcn(*segment, protocol::Ecn::Ect0);
-    tcpMain->Tcp::sendFromConn(segment, "ipOut");
+        requestEcn(model, protocol::Ecn::Ect0);
+    return series.emplace(tcpMain->gate("ipOut"), model);
 }
 
 // INET makes the state and the queue only when the connection opens.

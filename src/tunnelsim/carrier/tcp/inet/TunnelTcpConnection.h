@@ -14,7 +14,7 @@ namespace tunnelsim {
 
 /// Drives the sender, the SACK reporter and the ACK policy of rules/ from INET's segments, commands and timers.
 /// INET's applications use it through socket messages, and a TcpCarrier as an ITcpStream.
-class TunnelTcpConnection : public TcpLifecycle, public ITcpStream {
+class TunnelTcpConnection : public WithHandovers<TcpLifecycle>, public ITcpStream {
   public:
     ~TunnelTcpConnection() override;
 
@@ -52,6 +52,7 @@ class TunnelTcpConnection : public TcpLifecycle, public ITcpStream {
     void emitEmptySegment(int64_t offset);
     void emitSegment(const protocol::TcpSender::Segment& planned);
     void handToIp(Packet *segment, const Ptr<tcp::TcpHeader>& header, bool isEct);
+    const PacketSeries& seriesToIp(bool isEct);
     void scheduleTimer();
     /// Returns false if the peer is given up.
     bool checkOnSilentPeer();
@@ -67,6 +68,8 @@ class TunnelTcpConnection : public TcpLifecycle, public ITcpStream {
     protocol::SackReporter sackReporter;
     protocol::MarkEcho markEcho;
     std::optional<protocol::KeepAlive> keepAlive;
+    std::optional<PacketSeries> ectSegments;
+    std::optional<PacketSeries> otherSegments;
     cMessage *timer = nullptr;
     cMessage *refill = nullptr;
     IUser *user = nullptr;

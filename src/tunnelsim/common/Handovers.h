@@ -1,0 +1,62 @@
+#pragma once
+
+#include "tunnelsim/common/Inet.h"
+
+#include <vector>
+
+namespace tunnelsim {
+
+/// Whether someone looks at each hop of a packet: in Qtenv, a log, an event log or a fingerprint. Packets then take
+/// none of the shortcuts, which change no result.
+bool areHopsShown();
+
+/// Packets that a host's modules pass to each other in no time. They are handled at the end of the event that sent
+/// them, in the order that events of their own would have had.
+class Handovers {
+  public:
+    /// Runs the handling of an event, and then all that it has caused.
+    template <typename Handle> static void during(const Handle& handle)
+    {
+        if (isCollecting) {
+            handle();
+            return;
+        }
+        const Collecting collecting;
+        try {
+            handle();
+        }
+        catch (const cDeleteModuleException& end) {
+            deleteModuleOf(end);
+        }
+        handleAll();
+    }
+
+    /// Returns false if the message needs an event, because another one of this instant has to come first.
+    static bool add(cMessage *message, cGate& arrivalGate);
+
+  private:
+    struct Collecting {
+        Collecting() { isCollecting = true; }
+        Collecting(const Collecting&) = delete;
+        Collecting& operator=(const Collecting&) = delete;
+        ~Collecting();
+    };
+
+    static void handleAll();
+    static void deleteModuleOf(const cDeleteModuleException& end);
+
+    static inline bool isCollecting = false;
+    static inline std::vector<cMessage *> waiting;
+};
+
+/// A module whose events include the handovers that follow from them.
+template <typename Base> class WithHandovers : public Base {
+  protected:
+    // Unlike handleMessage(), which a subclass may call in the middle of its own work, this ends with the event.
+    void doMessageEvent(cMessage *message) override
+    {
+        Handovers::during([&] { Base::doMessageEvent(message); });
+    }
+};
+
+} // namespace tunnelsim
