@@ -20,7 +20,7 @@ MAY_INCLUDE = {
     "cpu": {"protocol", "ledger", *INTERFACE},
     "carrier": {"protocol", "congestion", "inspection", *INTERFACE},
     "security": {"protocol", "congestion", "inspection", *INTERFACE},
-    "tunnel": {"ledger", "inspection", *INTERFACE},
+    "tunnel": {"ledger", "inspection", "queue", *INTERFACE},
     "traffic": {"ledger", "inspection", *INTERFACE},
     "queue": {"protocol", "common"},
     "net": {"protocol", "common", "ledger"},

@@ -6,7 +6,7 @@ import math
 
 from tunnelsim.measure.settings import Settings
 
-_DROP_TAIL = "inet.queueing.queue.DropTailQueue"
+_DROP_TAIL = {"inet.queueing.queue.DropTailQueue", "QuickDropTailQueue"}
 _FULL_FRAME = 1514
 
 
@@ -14,11 +14,11 @@ def qdisc_of(interface: Settings) -> str:
     """For the interface's submodule `queue`. Raises Refusal."""
     interface.accept("queueKind")
     queue, kind = interface / "queue", interface.type_of("queue")
-    if kind not in {_DROP_TAIL, "RedQueue", "CoDelQueue", "FqCoDelQueue"}:
+    if kind not in {*_DROP_TAIL, "RedQueue", "CoDelQueue", "FqCoDelQueue"}:
         queue.refuse("typename", "the guest has the queues that queueKind names")
     if (limit := int(queue.number("packetCapacity"))) < 1:
         queue.refuse("packetCapacity", "the queue needs a limit of at least one frame")
-    if kind == _DROP_TAIL:
+    if kind in _DROP_TAIL:
         return f"pfifo limit {limit}"
     if kind == "RedQueue":
         queue.accept("useEcn", "expectedDatarate")

@@ -20,7 +20,7 @@ module LinkInterface extends NetworkInterface like IPppInterface
         output upperLayerOut;
         inout phys @labels(PppFrame);
     submodules:
-        queue: <default(queueType(queueKind, "DropTailQueue"))> like IPacketQueue {
+        queue: <default(queueType(queueKind, "tunnelsim.queue.QuickDropTailQueue"))> like IPacketQueue {
             @display("p=150,100");
         }
         ppp: FramedPpp {

@@ -2,7 +2,6 @@
 
 #include "tunnelsim/common/Inet.h"
 
-#include <inet/common/packet/Packet.h>
 #include <inet/common/packet/chunk/SequenceChunk.h>
 #include <inet/common/packet/chunk/SliceChunk.h>
 
@@ -19,6 +18,11 @@ inline ChunkPtr slice(const ChunkPtr& chunk, int64_t offset, int64_t length)
 {
     if (offset == 0 && length == lengthOf(chunk))
         return chunk;
+    if (chunk->getChunkType() == Chunk::CT_FIELDS && length > 0) { // as a peek, without its checks
+        const auto part = makeShared<SliceChunk>(constPtrCast<Chunk>(chunk), B(offset), B(length));
+        part->markImmutable();
+        return part;
+    }
     return chunk->peek(Chunk::ForwardIterator(B(offset)), B(length));
 }
 
@@ -46,21 +50,6 @@ template <typename Visit> void forEachElement(const ChunkPtr& chunk, int64_t off
         }
         offset = std::max<int64_t>(offset - size, 0);
     }
-}
-
-/// The chunk at the front of a packet's data, if that is a whole T. It is much faster than a peek, which can convert.
-template <typename T> const T *frontChunkOf(const Packet& packet)
-{
-    struct Access : Packet {
-        using Packet::content;
-        using Packet::frontIterator;
-    };
-    const Chunk& content = *(packet.*&Access::content);
-    const int index = (packet.*&Access::frontIterator).getIndex();
-    if (content.getChunkType() != Chunk::CT_SEQUENCE || index == -1 || packet.getDataLength() == b(0))
-        return nullptr;
-    const Chunk& front = *static_cast<const SequenceChunk&>(content).getChunks()[index];
-    return typeid(front) == typeid(T) ? static_cast<const T *>(&front) : nullptr;
 }
 
 struct Origin {

@@ -2,7 +2,7 @@
 
 namespace tunnelsim {
 
-bool areHopsShown()
+bool HopWatch::ask()
 {
     cConfiguration *configuration = getEnvir()->getConfig();
     return getEnvir()->isGUI() || getEnvir()->isLoggingEnabled() ||

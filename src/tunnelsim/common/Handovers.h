@@ -2,13 +2,23 @@
 
 #include "tunnelsim/common/Inet.h"
 
+#include <optional>
 #include <vector>
 
 namespace tunnelsim {
 
 /// Whether someone looks at each hop of a packet: in Qtenv, a log, an event log or a fingerprint. Packets then take
 /// none of the shortcuts, which change no result.
-bool areHopsShown();
+class HopWatch {
+  public:
+    /// Cmdenv switches its log only when the run starts, so this is for use during events.
+    bool areShown() { return answer ? *answer : answer.emplace(ask()); }
+
+  private:
+    static bool ask();
+
+    std::optional<bool> answer;
+};
 
 /// Packets that a host's modules pass to each other in no time. They are handled at the end of the event that sent
 /// them, in the order that events of their own would have had.

@@ -1,5 +1,7 @@
 #include "tunnelsim/common/IpHeader.h"
 
+#include "tunnelsim/common/PacketContent.h"
+
 #include <inet/networklayer/ipv4/Ipv4Header_m.h>
 
 #ifdef INET_WITH_IPv6
@@ -62,7 +64,9 @@ IpHeader headerOf(const ChunkPtr& ipPacket)
 
 IpHeader headerOf(const Packet& ipPacket)
 {
-    return asIpHeader(*ipPacket.peekAtFront<NetworkHeaderBase>()).value();
+    const Chunk *front = frontChunkOf(ipPacket);
+    const std::optional<IpHeader> header = front != nullptr ? asIpHeader(*front) : std::nullopt;
+    return header ? *header : asIpHeader(*ipPacket.peekAtFront<NetworkHeaderBase>()).value();
 }
 
 std::optional<IpHeader> findIpHeader(const ChunkPtr& frame)

@@ -57,7 +57,7 @@ std::optional<int64_t> destinationOf(const Packet& packet)
 
 bool ShortcutGate::deliver(cMessage *message, const SendOptions& options, simtime_t time)
 {
-    auto *packet = dynamic_cast<Packet *>(message);
+    auto *packet = typeid(*message) == typeid(Packet) ? static_cast<Packet *>(message) : nullptr;
     const Way *way = packet != nullptr ? wayFor(*packet) : nullptr;
     if (way == nullptr)
         return cGate::deliver(message, options, time);
@@ -81,9 +81,10 @@ bool ShortcutGate::handOver(Packet *packet, const Way& way)
 
 const ShortcutGate::Way *ShortcutGate::wayFor(Packet& packet)
 {
-    if (!isInUse)
-        isInUse = !areHopsShown() && nextDispatcherGate(this) != nullptr;
-    const std::optional<int64_t> destination = *isInUse ? destinationOf(packet) : std::nullopt;
+    if (!leadsToDispatcher)
+        leadsToDispatcher = nextDispatcherGate(this) != nullptr;
+    const std::optional<int64_t> destination =
+        *leadsToDispatcher && !hops.areShown() ? destinationOf(packet) : std::nullopt;
     if (!destination)
         return nullptr;
     const auto known = ways.find(*destination);

@@ -37,7 +37,8 @@ class ShortcutGate : public cGate {
     static bool handOver(Packet *packet, const Way& way);
     Way findWay(Packet& packet);
 
-    std::optional<bool> isInUse;
+    HopWatch hops;
+    std::optional<bool> leadsToDispatcher;
     std::unordered_map<int64_t, Way> ways;
 };
 

@@ -1,5 +1,5 @@
-#include "tunnelsim/common/Chunks.h"
 #include "tunnelsim/common/IpParameters.h"
+#include "tunnelsim/common/PacketContent.h"
 #include "tunnelsim/common/PacketSeries.h"
 #include "tunnelsim/common/SendAccount.h"
 #include "tunnelsim/net/IShapeable.h"
@@ -123,8 +123,8 @@ class FramedPpp : public WithShortcuts<Ppp> {
     void encapsulate(Packet *packet) override
     {
         const Framing& framing = framingOf(*packet->getTag<PacketProtocolTag>()->getProtocol());
-        packet->insertAtFront(framing.header);
-        packet->insertAtBack(framing.trailer);
+        prependChunk(*packet, framing.header);
+        appendChunk(*packet, framing.trailer);
         packet->getTags() = framing.tags;
     }
 

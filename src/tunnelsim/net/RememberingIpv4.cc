@@ -1,6 +1,6 @@
 #include "tunnelsim/net/RememberingIpv4.h"
 
-#include "tunnelsim/common/Chunks.h"
+#include "tunnelsim/common/PacketContent.h"
 
 #include <inet/common/ModuleAccess.h>
 #include <inet/common/ProtocolTag_m.h>
@@ -18,17 +18,11 @@ namespace {
 /// Sets the kinds of arrived packets apart from those of the host's own.
 constexpr uint64_t ARRIVED = uint64_t{1} << 32;
 
-// Comparing the types themselves would compare their names. A tag that is missed only takes the packet through INET.
-template <typename Tag> const Tag *as(const TagBase& tag)
-{
-    return &typeid(tag) == &typeid(Tag) ? static_cast<const Tag *>(&tag) : nullptr;
-}
-
 /// They tell nothing to IP and the layers below it.
 bool isSpent(const TagBase& tag)
 {
-    return as<DispatchProtocolReq>(tag) != nullptr || as<SocketReq>(tag) != nullptr ||
-           as<TransportProtocolInd>(tag) != nullptr || as<MulticastReq>(tag) != nullptr;
+    return tagAs<DispatchProtocolReq>(tag) != nullptr || tagAs<SocketReq>(tag) != nullptr ||
+           tagAs<TransportProtocolInd>(tag) != nullptr || tagAs<MulticastReq>(tag) != nullptr;
 }
 
 uint64_t bothOf(const Ipv4Address& source, const Ipv4Address& destination)
@@ -85,10 +79,8 @@ void RememberingIpv4::handleMessageWhenUp(cMessage *message)
 
 bool RememberingIpv4::mayRemember()
 {
-    if (!isInUse)
-        isInUse =
-            !areHopsShown() && checksumMode == CHECKSUM_DECLARED_CORRECT && !enableTimestampOption && maxLifetime == -1;
-    return *isInUse && hooks.empty() && !mayHaveListeners(packetReceivedFromUpperSignal) &&
+    return !hops.areShown() && hooks.empty() && checksumMode == CHECKSUM_DECLARED_CORRECT && !enableTimestampOption &&
+           maxLifetime == -1 && !mayHaveListeners(packetReceivedFromUpperSignal) &&
            !mayHaveListeners(packetReceivedFromLowerSignal) && !mayHaveListeners(packetSentToUpperSignal);
 }
 
@@ -99,13 +91,13 @@ std::optional<RememberingIpv4::Kind> RememberingIpv4::kindOfOwn(const Packet& pa
     uint64_t requests = 0;
     for (int i = 0; i < packet.getNumTags(); i++) {
         const TagBase& tag = *packet.getTag(i);
-        if (const auto *own = as<PacketProtocolTag>(tag))
+        if (const auto *own = tagAs<PacketProtocolTag>(tag))
             protocol = own->getProtocol();
-        else if (const auto *wanted = as<L3AddressReq>(tag))
+        else if (const auto *wanted = tagAs<L3AddressReq>(tag))
             addresses = wanted;
-        else if (const auto *fragmentation = as<FragmentationReq>(tag))
+        else if (const auto *fragmentation = tagAs<FragmentationReq>(tag))
             requests |= fragmentation->getDontFragment() ? 1 : 2;
-        else if (const auto *ecn = as<EcnReq>(tag))
+        else if (const auto *ecn = tagAs<EcnReq>(tag))
             requests |= (ecn->getExplicitCongestionNotification() & 3) << 2;
         else if (!isSpent(tag))
             return std::nullopt;
@@ -124,9 +116,9 @@ std::optional<RememberingIpv4::Kind> RememberingIpv4::kindOfArrived(const Packet
     const InterfaceInd *from = nullptr;
     for (int i = 0; i < packet.getNumTags(); i++) {
         const TagBase& tag = *packet.getTag(i);
-        if (const auto *interface = as<InterfaceInd>(tag))
+        if (const auto *interface = tagAs<InterfaceInd>(tag))
             from = interface;
-        else if (as<PacketProtocolTag>(tag) == nullptr && as<DispatchProtocolReq>(tag) == nullptr)
+        else if (tagAs<PacketProtocolTag>(tag) == nullptr && tagAs<DispatchProtocolReq>(tag) == nullptr)
             return std::nullopt;
     }
     const auto *header = frontChunkOf<Ipv4Header>(packet);
@@ -135,12 +127,14 @@ std::optional<RememberingIpv4::Kind> RememberingIpv4::kindOfArrived(const Packet
         header->getDestAddress().isMulticast())
         return std::nullopt;
     uint64_t rest = ARRIVED | from->getInterfaceId();
-    for (const int field : {int{header->getProtocolId()}, int{header->getTypeOfService()}, int{header->getTimeToLive()}})
+    for (const int field :
+         {int{header->getProtocolId()}, int{header->getTypeOfService()}, int{header->getTimeToLive()}})
         rest = rest << 8 | static_cast<uint8_t>(field);
     return Kind{bothOf(header->getSrcAddress(), header->getDestAddress()), rest};
 }
 
-// Anything else that INET sends first, such as a copy for a raw socket, means that it does more than pass the packet on.
+// Anything else that INET sends first, such as a copy for a raw socket, means that it does more than pass the packet
+// on.
 void RememberingIpv4::send(cMessage *message, const char *gateName, int gateIndex)
 {
     cGate *out = gate(gateName, gateIndex);
@@ -170,7 +164,7 @@ void RememberingIpv4::repeat(const Decision& decision, Packet *packet)
         const auto header = makeShared<Ipv4Header>(*decision.ownHeader);
         header->setIdentification(curFragmentId++);
         header->setTotalLengthField(header->getChunkLength() + packet->getDataLength());
-        packet->insertAtFront(header);
+        prependChunk(*packet, header);
         decision.series.send(packet);
     }
     else if (decision.isForwarded)

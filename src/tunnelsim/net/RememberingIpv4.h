@@ -57,7 +57,7 @@ class RememberingIpv4 : public WithShortcuts<Ipv4> {
     void learn(Packet& packet, cGate *out);
     void repeat(const Decision& decision, Packet *packet);
 
-    std::optional<bool> isInUse;
+    HopWatch hops;
     int transportInGateId = -1;
     std::unordered_map<Kind, Decision, KindHash> decisions;
     std::optional<Lesson> lesson;

@@ -46,8 +46,8 @@ void TunDriver::handleMessage(cMessage *message)
 void TunDriver::write(const ChunkPtr& ipPacket)
 {
     Enter_Method_Silent();
-    const IpVersion version = headerOf(ipPacket).version;
     auto *packet = new Packet("Tunnelled", ipPacket);
+    const IpVersion version = headerOf(*packet).version;
     std::optional<PacketSeries>& series = version == IpVersion::V6 ? ipv6Packets : ipv4Packets;
     if (!series) {
         if (version == IpVersion::V6)

@@ -1,15 +1,13 @@
-#include "tunnelsim/common/Inet.h"
-
-#include <inet/queueing/queue/PacketQueue.h>
+#include "tunnelsim/queue/QuickDropTailQueue.h"
 
 namespace tunnelsim {
 
-class TunDropTailQueue : public queueing::PacketQueue {
+class TunDropTailQueue : public QuickDropTailQueue {
   public:
     Packet *pullPacket(const cGate *gate) override
     {
         readPosition = (readPosition + 1) % packetCapacity;
-        return PacketQueue::pullPacket(gate);
+        return QuickDropTailQueue::pullPacket(gate);
     }
 
   protected:

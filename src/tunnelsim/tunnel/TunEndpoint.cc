@@ -1,6 +1,7 @@
 #include "tunnelsim/tunnel/TunEndpoint.h"
 
 #include "tunnelsim/common/IpHeader.h"
+#include "tunnelsim/common/PacketContent.h"
 #include "tunnelsim/contract/MssClamp.h"
 #include "tunnelsim/ledger/Ledger.h"
 #include "tunnelsim/tunnel/DirectForwarding.h"
@@ -267,7 +268,7 @@ ChunkPtr TunEndpoint::withMssLimit(const ChunkPtr& ipPacket) const
 
 void TunEndpoint::forward(Packet& packet)
 {
-    const ChunkPtr ipPacket = withMssLimit(packet.peekData());
+    const ChunkPtr ipPacket = withMssLimit(dataOf(packet));
     nextReadAt = simTime() + readInterval;
     payForCopying(ipPacket);
     if (mayHaveListeners(BACKLOG_SIGNAL))

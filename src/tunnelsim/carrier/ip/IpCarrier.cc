@@ -25,7 +25,11 @@ constexpr int IKE_KIND = -1;
 } // namespace
 
 // Not an ISockets, so that a CPU charges no system calls for it.
-class IpCarrier : public WithShortcuts<SimpleModule>, public ITransport, public IIkeCarrier, public HostLifecycle, private cListener {
+class IpCarrier : public WithShortcuts<SimpleModule>,
+                  public ITransport,
+                  public IIkeCarrier,
+                  public HostLifecycle,
+                  private cListener {
   public:
     Service service() const override
     {

@@ -1,6 +1,7 @@
 #include "tunnelsim/carrier/tcp/inet/IndexedSendQueue.h"
 
 #include "tunnelsim/carrier/tcp/inet/Sequence.h"
+#include "tunnelsim/common/PacketContent.h"
 
 #include <algorithm>
 
@@ -40,7 +41,8 @@ Packet *IndexedSendQueue::createSegmentWithBytes(uint32_t fromSeq, uint32_t numB
     auto entry = std::partition_point(entries.begin(), entries.end(), [&](const Entry& e) { return e.end <= offset; });
     for (; offset < segmentEnd; offset = (entry++)->end) {
         const int64_t start = entry->end - lengthOf(entry->data);
-        segment->insertAtBack(slice(entry->data, offset - start, std::min(entry->end, segmentEnd) - offset));
+        forEachElement(entry->data, offset - start, std::min(entry->end, segmentEnd) - offset,
+                       [&](const ChunkPtr& element) { appendChunk(*segment, element); });
         if (entry->transit != nullptr && offset < sentOffset)
             entry->transit->resent = true;
         if (entry->transit != nullptr && entry->end > sentOffset)

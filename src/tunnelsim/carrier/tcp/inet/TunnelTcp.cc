@@ -3,12 +3,14 @@
 #include "tunnelsim/carrier/tcp/TcpProfile.h"
 #include "tunnelsim/carrier/tcp/inet/TunnelTcpConnection.h"
 #include "tunnelsim/common/IcmpMessage.h"
+#include "tunnelsim/common/PacketContent.h"
 #include "tunnelsim/common/Parameters.h"
 
 #include <inet/common/ModuleAccess.h>
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/socket/SocketTag_m.h>
 #include <inet/networklayer/common/EcnTag_m.h>
+#include <inet/networklayer/common/L3AddressTag_m.h>
 #include <inet/networklayer/contract/IRoutingTable.h>
 #include <inet/networklayer/ipv4/IcmpHeader.h>
 
@@ -126,12 +128,47 @@ void TunnelTcp::handleUpperCommand(cMessage *message)
 
 void TunnelTcp::handleLowerPacket(Packet *packet)
 {
+    if (passToEstablished(packet))
+        return;
     if (isIcmp(*packet)) {
         handleIcmp(*packet);
         delete packet;
     }
     else
         Tcp::handleLowerPacket(packet);
+}
+
+// INET peeks at the header twice, searches the tags four times, and compares whole addresses down a tree.
+bool TunnelTcp::passToEstablished(Packet *segment)
+{
+    const auto *header = frontChunkOf<tcp::TcpHeader>(*segment);
+    const L3AddressInd *addresses = nullptr;
+    for (int i = segment->getNumTags() - 1; i >= 0 && addresses == nullptr; i--)
+        addresses = tagAs<L3AddressInd>(*segment->getTag(i));
+    if (header == nullptr || addresses == nullptr || header->getChecksumMode() != CHECKSUM_DECLARED_CORRECT)
+        return false;
+    const L3Address source = addresses->getSrcAddress();
+    const L3Address destination = addresses->getDestAddress();
+    const Ptr<const tcp::TcpHeader> shared(header);
+    const uint64_t key = uint64_t{ipv4Of(source).getInt()} << 32 | header->getSrcPort() << 16 | header->getDestPort();
+    tcp::TcpConnection *& connection = established[key];
+    if (connection == nullptr || connection->getRemoteAddress() != source ||
+        connection->getLocalAddress() != destination) {
+        connection = findConnForSegment(shared, source, destination);
+        if (connection == nullptr || connection->getFsmState() != tcp::TCP_S_ESTABLISHED) {
+            established.erase(key);
+            return false;
+        }
+    }
+    if (tcp::TcpConnection *found = connection; !found->processTCPSegment(segment, shared, source, destination))
+        removeConnection(found);
+    return true;
+}
+
+void TunnelTcp::forgetConnection(const tcp::TcpConnection *connection)
+{
+    for (auto it = established.begin(); it != established.end();)
+        it = it->second == connection ? established.erase(it) : std::next(it);
 }
 
 void TunnelTcp::handleIcmp(const Packet& packet)

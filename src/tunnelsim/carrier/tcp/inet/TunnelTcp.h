@@ -32,6 +32,8 @@ class TunnelTcp : public QuietWhenDown<WithShortcuts<tcp::Tcp>>, public IHostTcp
     tcp::TcpReceiveQueue *createReceiveQueue() override;
     void sendFromConn(cMessage *message, const char *gateName, int gateIndex = -1) override;
     void sendInSeries(Packet *segment, const PacketSeries& series);
+    /// Before it is deleted.
+    void forgetConnection(const tcp::TcpConnection *connection);
 
   protected:
     void initialize(int stage) override;
@@ -41,11 +43,15 @@ class TunnelTcp : public QuietWhenDown<WithShortcuts<tcp::Tcp>>, public IHostTcp
   private:
     TunnelTcpConnection *findConnection(int socketId);
     void refuseUnusedParameters();
+    /// Returns false if the segment is for INET to look at.
+    bool passToEstablished(Packet *segment);
     void handleIcmp(const Packet& packet);
 
     protocol::TcpSettings profile;
     protocol::ControllerFactory hostController;
     std::map<int, protocol::ControllerFactory> chosenControllers;
+    /// By the peer's address and both ports.
+    std::unordered_map<uint64_t, tcp::TcpConnection *> established;
 };
 
 } // namespace tunnelsim

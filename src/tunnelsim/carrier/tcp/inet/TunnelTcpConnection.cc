@@ -5,6 +5,7 @@
 #include "tunnelsim/common/Clock.h"
 #include "tunnelsim/common/EcnField.h"
 #include "tunnelsim/common/EventOrder.h"
+#include "tunnelsim/common/PacketContent.h"
 
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/networklayer/common/FragmentationTag_m.h>
@@ -37,6 +38,7 @@ void TunnelTcpConnection::preDelete(cComponent *root)
 {
     if (user != nullptr)
         user->onTcpDetached();
+    host().forgetConnection(this);
     TcpLifecycle::preDelete(root);
 }
 
@@ -161,6 +163,19 @@ bool TunnelTcpConnection::processTCPSegment(Packet *segment, const Ptr<const tcp
     else if (payloadBytes > 0)
         finishReading();
     return true;
+}
+
+// INET words a line of the log for each segment, even if there is no log.
+tcp::TcpEventCode TunnelTcpConnection::process_RCV_SEGMENT(Packet *segment, const Ptr<const tcp::TcpHeader>& header,
+                                                           L3Address source, L3Address destination)
+{
+    if (fsm.getState() != tcp::TCP_S_ESTABLISHED || getEnvir()->isLoggingEnabled())
+        return TcpLifecycle::process_RCV_SEGMENT(segment, header, source, destination);
+    emit(rcvSeqSignal, header->getSequenceNo());
+    emit(rcvAckSignal, header->getAckNo());
+    emit(tcpRcvPayloadBytesSignal, static_cast<int>(payloadBytesOf(*segment, *header)));
+    const std::unique_ptr<Packet> owned(segment);
+    return processSegment1stThru8th(segment, header);
 }
 
 void TunnelTcpConnection::noteArrival(const tcp::TcpHeader& header, int64_t payloadBytes, bool stored)
@@ -366,7 +381,7 @@ void TunnelTcpConnection::handToIp(Packet *segment, const Ptr<tcp::TcpHeader>& h
     header->setSrcPort(localPort);
     header->setDestPort(remotePort);
     header->setChecksumMode(tcpMain->checksumMode);
-    segment->insertAtFront(header);
+    prependChunk(*segment, header);
     host().sendInSeries(segment, seriesToIp(isEct));
 }
 

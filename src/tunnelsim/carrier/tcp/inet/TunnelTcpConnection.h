@@ -39,6 +39,8 @@ class TunnelTcpConnection : public WithHandovers<TcpLifecycle>, public ITcpStrea
 
   protected:
     void preDelete(cComponent *root) override;
+    tcp::TcpEventCode process_RCV_SEGMENT(Packet *segment, const Ptr<const tcp::TcpHeader>& header, L3Address source,
+                                          L3Address destination) override;
     void readHeaderOptions(const Ptr<const tcp::TcpHeader>& header) override;
     bool processAckInEstabEtc(Packet *segment, const Ptr<const tcp::TcpHeader>& header) override;
     void process_SEND(tcp::TcpEventCode& event, TcpCommand *command, cMessage *message) override;
