@@ -24,7 +24,9 @@ MAY_INCLUDE = {
     "traffic": {"ledger", "inspection", *INTERFACE},
     "queue": {"protocol", "common"},
     "net": {"protocol", "common", "ledger"},
+    "batch": set(),
 }
+POSIX = {"fcntl.h", "sys/wait.h", "unistd.h"}
 ONE_FOLDER_EACH = {"carrier", "security"}
 PACKET_FORMAT = re.compile(r"\w+Header(_m)?\.h")
 GENERAL_FILES = [
@@ -69,6 +71,8 @@ def may_include(path, name):
         if path.parts[0] == "net":  # a NAT reads the headers that pass it
             return not is_plain(path) and not is_internal(name)
         return path.parts[0] == "carrier" and not is_plain(path) and ("inet" in path.parts or not is_internal(name))
+    if path.parts[0] == "batch" and name in POSIX:
+        return True
     return len(parts) == 1 and "." not in name  # the standard library
 
 
@@ -135,6 +139,7 @@ def test_nothing_general_names_a_protocol(pattern):
         ("carrier/tcp/A.cc", "inet/transportlayer/tcp/TcpConnection.h"),
         ("carrier/udp/A.cc", "inet/transportlayer/udp/Udp.h"),
         ("tunnel/A.cc", "inet/transportlayer/tcp_common/TcpHeader.h"),
+        ("traffic/A.cc", "unistd.h"),
         ("congestion/A.cc", "tunnelsim/carrier/tcp/rules/Ack.h"),
         ("traffic/A.cc", "../carrier/tcp/TunnelTcp.h"),
     ],

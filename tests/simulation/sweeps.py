@@ -86,14 +86,23 @@ class Sweep:
     def finished(self):
         return len(list(self.results.glob(".cache/runs/*")))
 
-    def simulations(self):
-        """The running ones of this sweep."""
+    def simulators(self):
+        """Each opp_run of this study, whether it simulates or waits for a run."""
         return [
             process
-            for process in psutil.process_iter(["name", "cmdline"])
-            if process.info["name"].startswith("opp_run")
-            and any(os.fspath(self.out) in word for word in process.info["cmdline"] or [])
+            for process in psutil.process_iter(["name", "cwd"])
+            if process.info["name"].startswith("opp_run") and process.info["cwd"] == os.fspath(self.folder)
         ]
+
+    def simulations(self):
+        """The running ones of this sweep."""
+        return [process for process in self.simulators() if self._writes_a_log(process)]
+
+    def _writes_a_log(self, process):
+        try:
+            return any(file.path.startswith(os.fspath(self.out)) for file in process.open_files())
+        except psutil.Error:  # it has just ended
+            return False
 
     def end_processes(self):
         for process in self._processes:

@@ -139,7 +139,7 @@ def test_a_stopped_runner_leaves_no_simulation_and_the_earlier_results(sweep, nu
     wait_until(lambda: len(sweep.simulations()) == 2)
     os.killpg(runner.pid, number)
     sweep.finish(runner, status)
-    wait_until(lambda: not sweep.simulations(), 20)
+    wait_until(lambda: not sweep.simulators(), 20)
     assert (sweep.csv(), sweep.finished()) == (earlier, 2)
 
 
@@ -222,7 +222,7 @@ def test_failed_runs_are_named_with_log_and_command_and_stop_no_others(sweep):
     assert sweep.table()[["k", "size_kb"]].to_numpy().tolist() == [[0, 100]]
     assert "3 of 4 runs failed" in output
     assert re.search(r"size_kb=10000000, k=0.*passed its time limit of 8 s", output)
-    assert not sweep.simulations()
+    assert not sweep.simulators()
     assert "must be from 0 to 8" in (sweep.results / "raw/General-0.log").read_text()
     assert all("Missing: 3 failed runs" in path.read_text() for path in [next(sweep.results.glob("figures/*.svg"))])
     command = re.search(r"To repeat it: (.*)", output)[1]

@@ -76,8 +76,9 @@ class _Simulator:
 
     def job(self, run: Run, scratch: Path) -> Job:
         command = [*self._commands[run.config], "-r", str(run.number)]
-        task = Simulation(command, self._plan.folder, (self._plan.inis[run.config], run.config))
-        return Job(run.key, task, scratch, self._required, self._timeout_s)
+        ini = self._plan.inis[run.config]
+        task = Simulation(command, self._plan.folder, (ini, run.config))
+        return Job(run.key, task, scratch, self._required, self._timeout_s, ini.startup_options)
 
     def require_unchanged(self) -> None:
         self._plan.inputs.require_unchanged()

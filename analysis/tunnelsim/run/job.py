@@ -1,34 +1,23 @@
-"""Runs one process, here or on a cluster's worker, so that it cannot outlive the process that started it."""
+"""Runs one process, here or on a cluster's worker, and says how it ended."""
 
 from __future__ import annotations
 
 import os
-import select
 import signal
 import socket
-import subprocess
 import time
 import uuid
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 from typing import Protocol
 
 from tunnelsim.common.errors import UserError
+from tunnelsim.simulator.fork_server import ForkServer
+from tunnelsim.simulator.guarded import Running, guarded
 from tunnelsim.simulator.opp_run import LOG
-
-_GUARD = """
-exec 3<&0
-(read -r _ <&3; kill -KILL 0) >/dev/null &
-guard=$!
-"$@" </dev/null 3<&- >&2
-status=$?
-kill $guard; wait $guard 2>/dev/null
-exit $status
-"""
-"""Ends the process when standard input closes, which it does even if the parent gets SIGKILL."""
 
 _SIGNALS_FROM_OUTSIDE = {signal.SIGHUP, signal.SIGINT, signal.SIGKILL, signal.SIGTERM}
 
@@ -68,23 +57,27 @@ class Task(Protocol):
 
 @dataclass(frozen=True)
 class Job:
-    """`required` has the size of each file that the run needs. Its own files go to a new folder in `scratch`."""
+    """`required` has the size of each file that the run needs. Its own files go to a new folder in `scratch`.
+
+    A simulation has a `family`, as for `ForkServer.run`.
+    """
 
     key: str
     task: Task
     scratch: Path
     required: dict[Path, int]
     timeout_s: float | None = None
+    family: Hashable = None
 
 
-def run_job(job: Job, is_abandoned: Callable[[], bool]) -> Outcome:
-    """Asks `is_abandoned` several times a second."""
+def run_job(job: Job, is_abandoned: Callable[[], bool], server: ForkServer | None = None) -> Outcome:
+    """Asks `is_abandoned` several times a second. A `server` spares a simulation the loading of the model."""
     if problem := _unreachable(job):
         return Outcome(job.key, Ending.FATAL, problem)
     folder = job.scratch / f"{job.key}-{uuid.uuid4().hex}"
     try:
         folder.mkdir()
-        ending, error = _supervise(job, folder, is_abandoned)
+        ending, error = _supervise(job, folder, is_abandoned, server)
         _require_space(folder)
         if ending is Ending.DONE:
             _settle(folder)
@@ -113,31 +106,27 @@ def _unreachable(job: Job) -> str | None:
     return None
 
 
-def _supervise(job: Job, folder: Path, is_abandoned: Callable[[], bool]) -> tuple[Ending, str]:
+@contextmanager
+def _started(job: Job, folder: Path, server: ForkServer | None) -> Iterator[Running]:
+    with job.task.launch(folder) as (command, cwd):
+        if server and job.family is not None:
+            with server.run(job.family, command, cwd, folder / LOG) as process:
+                yield process
+        else:
+            with (folder / LOG).open("wb") as log, guarded(command, cwd, log) as process:
+                yield process
+
+
+def _supervise(
+    job: Job, folder: Path, is_abandoned: Callable[[], bool], server: ForkServer | None
+) -> tuple[Ending, str]:
     started = time.monotonic()
-    pipe = subprocess.PIPE
-    # In a session of its own, Ctrl-C reaches only the runner. Leaving the block closes the guard's input.
-    with (
-        job.task.launch(folder) as (command, cwd),
-        (folder / LOG).open("wb") as log,
-        subprocess.Popen(
-            ["/bin/sh", "-c", _GUARD, "sh", *command],
-            cwd=cwd,
-            stdin=pipe,
-            stdout=pipe,
-            stderr=log,
-            start_new_session=True,
-        ) as guard,
-    ):
-        assert guard.stdout is not None
-        end_of_output = select.poll()
-        end_of_output.register(guard.stdout, select.POLLIN)
-        while not end_of_output.poll(200):
+    with _started(job, folder, server) as process:
+        while (status := process.wait(0.2)) is None:
             if is_abandoned():
                 return Ending.INTERRUPTED, "stopped"
             if job.timeout_s is not None and time.monotonic() - started > job.timeout_s:
                 return Ending.FAILED, f"passed its time limit of {job.timeout_s:g} s"
-        status = guard.wait()
     number = -status if status < 0 else status - 128
     if number in set(signal.Signals):
         ending = Ending.INTERRUPTED if number in _SIGNALS_FROM_OUTSIDE else Ending.FAILED

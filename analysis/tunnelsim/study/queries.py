@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 import subprocess
 import tempfile
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from tunnelsim.common.errors import UserError
+from tunnelsim.simulator.fork_server import ForkServer
 from tunnelsim.simulator.installation import Simulator
-from tunnelsim.simulator.opp_run import SCALARS, config_command, error_text, output_options
+from tunnelsim.simulator.opp_run import LOG, SCALARS, config_command, error_text, output_options
 from tunnelsim.simulator.result_files import Recorded, ScaveReader
 from tunnelsim.simulator.strings import STRING
 from tunnelsim.study.ini.inifile import IniFile
@@ -46,11 +47,18 @@ def list_runs(simulator: Simulator, ini: IniFile, config: str) -> list[ListedRun
     return runs
 
 
-def build_network(simulator: Simulator, ini: IniFile, config: str, number: int) -> dict[str, str]:
-    """The values of a run's parameters, by their paths. Raises RefusedError."""
-    with tempfile.TemporaryDirectory() as workspace:
+def build_network(
+    simulator: Simulator, ini: IniFile, config: str, number: int, server: ForkServer | None = None
+) -> dict[str, str]:
+    """The values of a run's parameters, by their paths. Raises RefusedError. A `server` speeds up the next call."""
+    with tempfile.TemporaryDirectory() as workspace, closing(ForkServer()) as own_server:
         folder = Path(workspace)
-        _ask(simulator, with_outputs_in(folder, ini), config, ["-r", str(number), *_SET_UP, *output_options(folder)])
+        snapshot = snapshot_of(with_outputs_in(folder, ini), config)
+        command = [*config_command(simulator, config), *snapshot.options, "-r", str(number), *_SET_UP]
+        command += output_options(folder)
+        with (server or own_server).run(ini.startup_options, command, ini.path.parent, folder / LOG) as process:
+            if process.wait() != 0:
+                raise RefusedError(snapshot.explain(error_text((folder / LOG).read_text("utf-8", "replace"))))
         return ScaveReader(simulator).read(folder / SCALARS).parameters if (folder / SCALARS).exists() else {}
 
 

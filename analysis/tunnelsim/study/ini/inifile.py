@@ -128,6 +128,11 @@ class IniFile:
         return "".join(f"{line}\n" for line in lines)
 
     @cached_property
+    def startup_options(self) -> tuple[Entry, ...]:
+        """Those of General. opp_run reads no other entry until it has loaded the libraries and NED files."""
+        return tuple(entry for entry in self._by_section.get("General", []) if "." not in entry.key)
+
+    @cached_property
     def _by_section(self) -> dict[str, list[Entry]]:
         sections: dict[str, list[Entry]] = {}
         for entry in self.all_entries:

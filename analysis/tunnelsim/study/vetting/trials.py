@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from tunnelsim.simulator.fork_server import ForkServer
 from tunnelsim.study.ini.inifile import IniFile
 from tunnelsim.study.plan import Plan, Run
 from tunnelsim.study.queries import RefusedError, build_network
@@ -17,8 +18,8 @@ _POISON = "@unusable@"
 class Trials:
     """A network is built when it is first asked for."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+    def __init__(self, plan: Plan, server: ForkServer) -> None:
+        self._plan, self._server = plan, server
         self._built: dict[str, dict[str, str] | str] = {}
         self._samples: dict[frozenset[str], list[Run]] = {}
 
@@ -46,7 +47,7 @@ class Trials:
 
     def _build(self, ini: IniFile, run: Run) -> dict[str, str] | str:
         try:
-            return build_network(self._plan.simulator, ini, run.config, run.number)
+            return build_network(self._plan.simulator, ini, run.config, run.number, self._server)
         except RefusedError as error:
             return str(error)
 

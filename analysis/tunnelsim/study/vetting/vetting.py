@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import islice
 
 from tunnelsim.common.errors import UserError
+from tunnelsim.simulator.fork_server import ForkServer
 from tunnelsim.simulator.strings import unquoted
 from tunnelsim.study.ini.inifile import IniFile
 from tunnelsim.study.ini.inireader import Entry
@@ -26,18 +28,21 @@ def vet_plan(plan: Plan) -> list[str]:
     if plan.study.is_built_in and not configs_by_key and not plan.request.overrides:
         return plan.warnings
     warnings: list[str | None] = [*plan.warnings, *_check_order(plan)]
-    vetting = _Vetting(plan)
-    parameters = [key for key in configs_by_key if "." in key and not is_option(key)]
-    vetting.require_a_network(parameters)
-    warnings += (vetting.check_override(override) for override in plan.request.overrides if not override.is_variable)
-    warnings += (vetting.check_line(key, configs_by_key[key]) for key in parameters)
-    warnings += (
-        vetting.check_option(key, f"{plan.study.ini_path.name}: {key}", configs)
-        for key, configs in configs_by_key.items()
-        if "." in key and is_option(key)
-    )
-    for config in plan.inis:
-        warnings += vetting.check_variables(config, set(configs_by_key))
+    with closing(ForkServer()) as server:
+        vetting = _Vetting(plan, Trials(plan, server))
+        parameters = [key for key in configs_by_key if "." in key and not is_option(key)]
+        vetting.require_a_network(parameters)
+        warnings += (
+            vetting.check_override(override) for override in plan.request.overrides if not override.is_variable
+        )
+        warnings += (vetting.check_line(key, configs_by_key[key]) for key in parameters)
+        warnings += (
+            vetting.check_option(key, f"{plan.study.ini_path.name}: {key}", configs)
+            for key, configs in configs_by_key.items()
+            if "." in key and is_option(key)
+        )
+        for config in plan.inis:
+            warnings += vetting.check_variables(config, set(configs_by_key))
     return list(dict.fromkeys(filter(None, warnings)))
 
 
@@ -60,9 +65,8 @@ def _refuse_if_too_late(entry: Entry, winner: Entry) -> None:
 
 
 class _Vetting:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._trials = Trials(plan)
+    def __init__(self, plan: Plan, trials: Trials) -> None:
+        self._plan, self._trials = plan, trials
 
     def require_a_network(self, own_keys: list[str]) -> None:
         """If some runs can start, those that cannot are failures like any other."""
