@@ -123,7 +123,7 @@ def resuming(simulator: Simulator, ini: Path) -> None:
 
 
 def main() -> None:
-    """Takes about five minutes."""
+    """Takes about seven minutes."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, required=True)
     jobs = parser.parse_args().jobs
