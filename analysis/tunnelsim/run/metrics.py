@@ -7,11 +7,15 @@ import re
 import statistics
 from collections import defaultdict
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
 from tunnelsim.simulator.result_files import Scalars
 from tunnelsim.study.description import PLACEHOLDER, Metric, Scalar, column_pattern
+
+_Place = tuple[str, str]
+"""A scalar's module and name."""
 
 _COMBINE: dict[str, Callable[[list[float]], float]] = {
     "sum": math.fsum,
@@ -26,10 +30,13 @@ _COMBINE: dict[str, Callable[[list[float]], float]] = {
 def compute_metrics(scalars: Scalars, metrics: dict[str, Metric]) -> dict[str, float]:
     """A metric that the run did not reach is NaN. One whose module does not exist in the run is left out."""
     row: dict[str, float] = {}
+    finder = _finder_for(tuple(scalars))
     for name, metric in metrics.items():
-        divisor = math.fsum(_matching(scalars, metric.per, "")[""]) if metric.per else 1.0
-        for column, values in _matching(scalars, metric, name).items():
-            reached = [value for value in values if not math.isnan(value)]
+        divisor = 1.0
+        if metric.per:
+            divisor = math.fsum(scalars[place] for place in finder.by_column(metric.per, "").get("", []))
+        for column, places in finder.by_column(metric, name).items():
+            reached = [scalars[place] for place in places if not math.isnan(scalars[place])]
             row[column] = (
                 _COMBINE[metric.combine](reached) * metric.scale / divisor if reached and divisor else math.nan
             )
@@ -39,13 +46,25 @@ def compute_metrics(scalars: Scalars, metrics: dict[str, Metric]) -> dict[str, f
     return row
 
 
-def _matching(scalars: Scalars, wanted: Scalar, name: str) -> dict[str, list[float]]:
-    by_column = defaultdict(list)
-    names = re.compile(column_pattern(wanted.scalar))
-    for (module, scalar), value in scalars.items():
-        if (named := names.fullmatch(scalar)) and (placed := re.fullmatch(wanted.module, module)):
-            by_column[_column(name, named, placed)].append(value)
-    return by_column
+class _Finder:
+    """The runs of a sweep mostly have the same scalars, so each search serves many."""
+
+    def __init__(self, places: tuple[_Place, ...]) -> None:
+        self._places = places
+        self._found: dict[tuple[str, str, str], dict[str, list[_Place]]] = {}
+
+    def by_column(self, wanted: Scalar, name: str) -> dict[str, list[_Place]]:
+        if (asked := (wanted.module, wanted.scalar, name)) not in self._found:
+            found = defaultdict(list)
+            names = re.compile(column_pattern(wanted.scalar))
+            for module, scalar in self._places:
+                if (named := names.fullmatch(scalar)) and (placed := re.fullmatch(wanted.module, module)):
+                    found[_column(name, named, placed)].append((module, scalar))
+            self._found[asked] = dict(found)
+        return self._found[asked]
+
+
+_finder_for = lru_cache(maxsize=16)(_Finder)
 
 
 def _column(name: str, scalar: re.Match[str], module: re.Match[str]) -> str:
