@@ -116,7 +116,7 @@ def resuming(simulator: Simulator, ini: Path) -> None:
     listing = timed([*config_command(simulator, "General"), str(ini), f"--repeat={len(plan.runs)}", "-q", "runs"])[0]
     planning = run(ini, "many", *arguments, "--dry-run")[0]
     resumed, output = run(ini, "many", *arguments)
-    print(f"{len(plan.runs):,} runs; when resumed, {output.split(': ')[-1].strip()}")
+    print(f"{len(plan.runs):,} runs; when resumed, {output.split(': ')[-1].splitlines()[0]}")
     print(f"  opp_run -q runs    {listing:6.1f} s")
     print(f"  planning           {planning:6.1f} s  {planning / listing:.1f} times as long")
     print(f"  resuming           {resumed:6.1f} s  {resumed / listing:.1f} times as long")

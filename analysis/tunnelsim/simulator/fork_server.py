@@ -1,4 +1,4 @@
-"""Starts runs as copies of an opp_run that has loaded the libraries and NED files, which takes longer than many a run.
+"""Starts runs as copies of an opp_run that has loaded the libraries and NED files already.
 
 The other end is src/tunnelsim/batch/ForkServer.cc.
 """
