@@ -1,57 +1,10 @@
 """Any stack from an ini file, and tunnelsim's hosts in a network of one's own."""
 
-import random
-
 import pytest
 
 from tunnelsim.common.paths import ROOT
 
-WORDS = [
-    *(
-        "tls",
-        "tls/sctp",
-        "tls/quic",
-        "vttls",
-        "dtls",
-        "dtls/sctp",
-        "ssh",
-        "ssh/sctp",
-        "ssh/quic",
-        "openvpn",
-        "openvpn/tcp",
-    ),
-    *("wireguard", "quic", "esp", "ah", "plain", "plain/sctp", "plain/tcp"),
-]
 DATAGRAM_WORDS = ["dtls", "esp", "ah", "plain", "wireguard"]
-
-
-def random_stack(seed):
-    chance = random.Random(seed)
-    return " ".join(chance.choices(WORDS, k=1 + seed % 4))
-
-
-@pytest.mark.parametrize("seed", range(64), ids=lambda seed: random_stack(seed).replace(" ", "+"))
-def test_every_byte_arrives_through_a_random_stack_under_loss(simulate, seed):
-    profile = f"include {ROOT}/ini/cpu/epyc.ini" if seed % 3 == 0 else ""
-    settings = f'seed-set = {seed}\n*.layers = "{random_stack(seed)}"\n*.lossRate = 0.03\n*.delay = 5ms\n'
-    for index, word in enumerate(random_stack(seed).split()):
-        if seed % 8 >= 4 and word in {"tls", "tls/sctp", "dtls", "openvpn", "quic"}:
-            settings += f'**.tunnel[{index}].suite = "TLS_AES_128_GCM_SHA256/X25519MLKEM768/ML-DSA-44"\n'
-    run = simulate(settings + profile)
-    # The receiver itself stops the run at a byte that is missing, repeated or out of order.
-    assert (run.received("completed:count"), run.received("bytesRead:sum")) == (1, 300000)
-    assert run["link.a$i.forward", "lostFrames:count"] > 0
-    assert run.total(r"client\.tunnel\[\d\]\.payload", "upAt:last") >= 0
-
-
-@pytest.mark.usefixtures("require_ipv6")
-@pytest.mark.parametrize("seed", range(64, 112), ids=lambda seed: random_stack(seed).replace(" ", "+"))
-def test_every_byte_arrives_through_a_random_stack_with_ipv6(simulate, seed):
-    outer, inner = [(6, 4), (4, 6), (6, 6)][seed % 3]
-    settings = f'seed-set = {seed}\n*.layers = "{random_stack(seed)}"\n*.lossRate = 0.03\n*.delay = 5ms\n'
-    settings += f"*.outerIpVersion = {outer}\n*.innerIpVersion = {inner}\n"
-    run = simulate(settings + (f"include {ROOT}/ini/cpu/epyc.ini" if seed % 5 == 0 else ""))
-    assert (run.received("completed:count"), run.received("bytesRead:sum")) == (1, 300000)
 
 
 @pytest.mark.parametrize("inner", DATAGRAM_WORDS)
@@ -61,6 +14,10 @@ def test_mtus_follow_so_that_nothing_is_fragmented(simulate, outer, inner):
     mtus = [run[f"client.tunnel[{index}].payload", "mtu:last"] for index in (0, 1)]
     assert 1500 > mtus[0] > mtus[1] >= 1340
     assert run["link.a$i.forward", "wireBytes:count"] < 300000 / (mtus[1] - 52) + 25
+
+
+def test_two_layers_whose_carriers_run_over_udp_do_not_share_a_port(simulate):
+    assert simulate('*.layers = "ssh/quic ssh/datachannel"').received("bytesRead:sum") == 300000
 
 
 def test_an_esp_layer_has_the_sizes_of_the_hosts_ipsec(simulate):

@@ -78,7 +78,8 @@ cValue layerPort(cComponent * /*context*/, cValue argv[], int /*argc*/)
     bool isFirst = own.kind.wellKnownPort != 0;
     for (intval_t number = 1; number < argv[1].intValue() && isFirst; number++) {
         const Layer outer = ofLayer(layers, number);
-        isFirst = outer.kind.wellKnownPort != own.kind.wellKnownPort || &outer.carrier != &own.carrier;
+        isFirst =
+            outer.kind.wellKnownPort != own.kind.wellKnownPort || outer.carrier.portOwner() != own.carrier.portOwner();
     }
     return isFirst ? cValue(static_cast<intval_t>(own.kind.wellKnownPort)) : argv[2];
 }

@@ -16,6 +16,10 @@ struct CarrierKind {
     bool isReliable = false;
     /// Whether a server's carriers for several clients can listen on one port. Otherwise each gets its own.
     bool sharesPort = false;
+    /// The word of the carrier that it runs over, if it takes that one's ports.
+    std::string portsOf{};
+
+    const std::string& portOwner() const { return portsOf.empty() ? word : portsOf; }
 };
 
 /// A kind of tunnel that `layers` can name.

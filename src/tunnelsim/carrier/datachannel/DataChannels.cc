@@ -7,7 +7,7 @@ namespace tunnelsim {
 
 namespace {
 const RegisterCarrier DATA_CHANNEL_CARRIER({"datachannel", "DataChannelCarrier", /*isReliable=*/true,
-                                            /*sharesPort=*/true});
+                                            /*sharesPort=*/true, /*portsOf=*/"udp"});
 
 // RFC 8832, sections 5 and 8.1.
 constexpr int REQUEST_BYTES = 12;

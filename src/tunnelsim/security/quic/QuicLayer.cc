@@ -17,7 +17,8 @@ LayerKind quicKind()
 }
 
 const RegisterLayer QUIC_LAYER(quicKind());
-const RegisterCarrier QUIC_CARRIER({"quic", "QuicCarrier", /*isReliable=*/true, /*sharesPort=*/true});
+const RegisterCarrier QUIC_CARRIER({"quic", "QuicCarrier", /*isReliable=*/true, /*sharesPort=*/true,
+                                    /*portsOf=*/"udp"});
 } // namespace
 
 } // namespace tunnelsim
