@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from recordings import events_in, figures_in
 from tunnelsim.common.paths import ROOT
 from tunnelsim.simulator.opp_run import SCALARS, model_command, output_options
 
@@ -19,11 +20,7 @@ def run_line(simulator, line, results, *further):
     options = [f"--sim-time-limit={limit}", *output_options(results), *further]
     command = [*model_command(simulator), "-u", "Cmdenv", "--check-signals=true", *arguments.split(), *options]
     process = subprocess.run(command, cwd=ROOT / folder.strip("/"), capture_output=True, text=True, timeout=600)
-    return process.stdout + process.stderr, re.findall(r"^(?:scalar|field|bin)\b.*", (results / SCALARS).read_text(), re.M)
-
-
-def events_in(output):
-    return int(re.findall(r"event #(\d+)", output)[-1])
+    return process.stdout + process.stderr, figures_in((results / SCALARS).read_text())
 
 
 @pytest.mark.parametrize("line", LINES, ids=lambda line: line.rpartition(", ")[2])

@@ -10,14 +10,14 @@ bool HopWatch::ask()
            configuration->getAsBool(cConfigOption::get("record-eventlog"));
 }
 
-bool Handovers::add(cMessage *message, cGate& arrivalGate)
+bool Handovers::add(cMessage *message, int receiverId, int gateId)
 {
     if (!isCollecting || message->getSchedulingPriority() != 0)
         return false;
     const cEvent *next = getSimulation()->getFES()->peekFirst();
     if (next != nullptr && next->getArrivalTime() == simTime() && next->getSchedulingPriority() <= 0)
         return false;
-    message->setArrival(arrivalGate.getOwnerModule()->getId(), arrivalGate.getId(), simTime());
+    message->setArrival(receiverId, gateId, simTime());
     waiting.push_back(message);
     return true;
 }
@@ -26,17 +26,13 @@ void Handovers::handleAll()
 {
     // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
     for (size_t i = 0; i < waiting.size(); i++)
-        static_cast<cEvent *>(std::exchange(waiting[i], nullptr))->execute();
+        if (cEvent *handover = waiting[i]; !handover->isStale()) {
+            waiting[i] = nullptr;
+            handover->execute();
+        }
 }
 
-// A TCP connection that deletes itself may have sent a last segment.
-void Handovers::deleteModuleOf(const cDeleteModuleException& end)
-{
-    getSimulation()->setGlobalContext();
-    end.getModuleToDelete()->deleteModule();
-}
-
-// Messages are left only if the run has ended in the middle of the event.
+// Messages are left if their receiver has gone, or the run has ended in the middle of the event.
 Handovers::Collecting::~Collecting()
 {
     isCollecting = false;

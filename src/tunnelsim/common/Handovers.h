@@ -27,22 +27,15 @@ class Handovers {
     /// Runs the handling of an event, and then all that it has caused.
     template <typename Handle> static void during(const Handle& handle)
     {
-        if (isCollecting) {
-            handle();
-            return;
-        }
         const Collecting collecting;
-        try {
-            handle();
-        }
-        catch (const cDeleteModuleException& end) {
-            deleteModuleOf(end);
-        }
+        handle();
         handleAll();
     }
 
+    /// Whether the present event is such a one. Its packets may then take the other shortcuts too.
+    static bool areInUse() { return isCollecting; }
     /// Returns false if the message needs an event, because another one of this instant has to come first.
-    static bool add(cMessage *message, cGate& arrivalGate);
+    static bool add(cMessage *message, int receiverId, int gateId);
 
   private:
     struct Collecting {
@@ -53,7 +46,6 @@ class Handovers {
     };
 
     static void handleAll();
-    static void deleteModuleOf(const cDeleteModuleException& end);
 
     static inline bool isCollecting = false;
     static inline std::vector<cMessage *> waiting;
@@ -65,8 +57,14 @@ template <typename Base> class WithHandovers : public Base {
     // Unlike handleMessage(), which a subclass may call in the middle of its own work, this ends with the event.
     void doMessageEvent(cMessage *message) override
     {
-        Handovers::during([&] { Base::doMessageEvent(message); });
+        if (Handovers::areInUse() || hops.areShown())
+            Base::doMessageEvent(message);
+        else
+            Handovers::during([&] { Base::doMessageEvent(message); });
     }
+
+  private:
+    HopWatch hops;
 };
 
 } // namespace tunnelsim

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tunnelsim/common/Chunks.h"
+#include "tunnelsim/common/Handovers.h"
 
 #include <inet/common/SimpleModule.h>
 #include <inet/common/packet/Packet.h>
@@ -18,7 +19,7 @@ struct DecryptedInd : TagBase {
 
 /// A module that sees the packets of the IPv4 at its parameter `ipv4Module`, and of that node's IPv6. It accepts them
 /// all unless it overrides.
-class IpHook : public SimpleModule, public NetfilterBase::HookBase {
+class IpHook : public WithHandovers<SimpleModule>, public NetfilterBase::HookBase {
   protected:
     int numInitStages() const override { return NUM_INIT_STAGES; }
     void initialize(int stage) override;

@@ -1,5 +1,7 @@
 #include "tunnelsim/common/PacketContent.h"
 
+#include "tunnelsim/common/Handovers.h"
+
 namespace tunnelsim {
 
 namespace {
@@ -26,7 +28,8 @@ std::deque<ChunkPtr> *elementsToJoin(Packet& packet, const ChunkPtr& chunk)
 {
     ChunkPtr& content = packet.*&PacketAccess::content;
     const Chunk::ChunkType type = content->getChunkType();
-    if (!isWhole(packet) || packet.getNumRegionTags() > 0 || type == Chunk::CT_EMPTY)
+    if (!Handovers::areInUse() || !isWhole(packet) || type == Chunk::CT_EMPTY || packet.getNumRegionTags() > 0 ||
+        content->getNumTags() > 0 || chunk->getNumTags() > 0)
         return nullptr;
     if (type != Chunk::CT_SEQUENCE) {
         if (originOf(content).whole->getChunkType() == Chunk::CT_SEQUENCE)
@@ -36,7 +39,7 @@ std::deque<ChunkPtr> *elementsToJoin(Packet& packet, const ChunkPtr& chunk)
         (*sequence.*&SequenceAccess::chunks).push_back(content);
         content = sequence;
     }
-    else if (content.use_count() > 1 || content->getNumTags() > 0)
+    else if (content.use_count() > 1)
         return nullptr;
     constPtrCast<Chunk>(chunk)->markImmutable();
     packet.*& PacketAccess::totalLength += chunk->getChunkLength();
@@ -50,14 +53,15 @@ const Chunk *frontChunkOf(const Packet& packet)
 {
     const Chunk& content = *(packet.*&PacketAccess::content);
     const int index = (packet.*&PacketAccess::frontIterator).getIndex();
-    if (content.getChunkType() != Chunk::CT_SEQUENCE || index == -1 || packet.getDataLength() == b(0))
+    if (!Handovers::areInUse() || content.getChunkType() != Chunk::CT_SEQUENCE || index == -1 ||
+        packet.getDataLength() == b(0))
         return nullptr;
     return static_cast<const SequenceChunk&>(content).getChunks()[index].get();
 }
 
 ChunkPtr dataOf(const Packet& packet)
 {
-    return isWhole(packet) ? packet.*&PacketAccess::content : packet.peekData();
+    return Handovers::areInUse() && isWhole(packet) ? packet.*&PacketAccess::content : packet.peekData();
 }
 
 void prependChunk(Packet& packet, const ChunkPtr& chunk)
@@ -74,6 +78,14 @@ void appendChunk(Packet& packet, const ChunkPtr& chunk)
         elements->push_back(chunk);
     else
         packet.insertAtBack(chunk);
+}
+
+void appendSlice(Packet& packet, const ChunkPtr& chunk, int64_t offset, int64_t length)
+{
+    if (Handovers::areInUse() && chunk->getNumTags() == 0)
+        forEachElement(chunk, offset, length, [&](const ChunkPtr& element) { appendChunk(packet, element); });
+    else
+        packet.insertAtBack(slice(chunk, offset, length));
 }
 
 } // namespace tunnelsim

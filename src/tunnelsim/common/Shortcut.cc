@@ -75,8 +75,8 @@ void ShortcutGate::send(Packet *packet, const Way *way)
 
 bool ShortcutGate::handOver(Packet *packet, const Way& way)
 {
-    return way.end != nullptr && (way.interface == nullptr || way.interface->isUp()) &&
-           Handovers::add(packet, *way.end);
+    return getSimulation()->getModule(way.receiverId) != nullptr &&
+           (way.interface == nullptr || way.interface->isUp()) && Handovers::add(packet, way.receiverId, way.gateId);
 }
 
 const ShortcutGate::Way *ShortcutGate::wayFor(Packet& packet)
@@ -107,7 +107,11 @@ ShortcutGate::Way ShortcutGate::findWay(Packet& packet)
         way.interface = interface != nullptr ? interface : way.interface;
         gate = next;
     }
-    way.end = gate->getOwnerModule()->isSimple() ? gate : nullptr;
+    const auto *receiver = dynamic_cast<const cSimpleModule *>(gate->getOwnerModule());
+    if (receiver != nullptr && !receiver->usesActivity()) {
+        way.receiverId = receiver->getId();
+        way.gateId = gate->getId();
+    }
     return way;
 }
 

@@ -21,8 +21,10 @@ class ShortcutGate : public cGate {
     struct Way {
         /// The last dispatcher's output.
         cGate *last = nullptr;
-        /// Null if anything after that could delay or change a packet.
-        cGate *end = nullptr;
+        /// Where the way ends, or -1 if anything before that could delay or change a packet. A script may delete the
+        /// module.
+        int receiverId = -1;
+        int gateId = -1;
         /// One that the packet enters, and that drops it while it is down.
         const NetworkInterface *interface = nullptr;
     };

@@ -64,7 +64,7 @@ class FramedPpp : public WithShortcuts<Ppp> {
         numSent++;
     }
 
-    // INET cuts short the frame that is under way.
+    // INET cuts short the frame that is under way, but would go on waiting for its end.
     void refreshOutGateConnection(bool isConnected) override
     {
         if (!isConnected && endTransmissionEvent->isScheduled())
@@ -92,8 +92,8 @@ class FramedPpp : public WithShortcuts<Ppp> {
         EV_INFO << "Received " << frame << " from network.\n";
         emit(receptionEndedSignal, frame);
         emit(rxPkOkSignal, frame);
-        frame->setFrontOffset(header->getChunkLength());
-        frame->setBackOffset(frame->getTotalLength() - PPP_TRAILER_LENGTH);
+        frame->setFrontOffset(frame->getFrontOffset() + header->getChunkLength());
+        frame->setBackOffset(frame->getBackOffset() - PPP_TRAILER_LENGTH);
         const PacketSeries& arrivals = arrivalsOf(header->getProtocol());
         arrivals.label(*frame);
         numRcvdOK++;

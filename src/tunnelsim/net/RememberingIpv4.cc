@@ -79,8 +79,8 @@ void RememberingIpv4::handleMessageWhenUp(cMessage *message)
 
 bool RememberingIpv4::mayRemember()
 {
-    return !hops.areShown() && hooks.empty() && checksumMode == CHECKSUM_DECLARED_CORRECT && !enableTimestampOption &&
-           maxLifetime == -1 && !mayHaveListeners(packetReceivedFromUpperSignal) &&
+    return Handovers::areInUse() && hooks.empty() && checksumMode == CHECKSUM_DECLARED_CORRECT &&
+           !enableTimestampOption && maxLifetime == -1 && !mayHaveListeners(packetReceivedFromUpperSignal) &&
            !mayHaveListeners(packetReceivedFromLowerSignal) && !mayHaveListeners(packetSentToUpperSignal);
 }
 

@@ -57,7 +57,6 @@ class RememberingIpv4 : public WithShortcuts<Ipv4> {
     void learn(Packet& packet, cGate *out);
     void repeat(const Decision& decision, Packet *packet);
 
-    HopWatch hops;
     int transportInGateId = -1;
     std::unordered_map<Kind, Decision, KindHash> decisions;
     std::optional<Lesson> lesson;

@@ -1,14 +1,16 @@
 #include "tunnelsim/queue/QuickDropTailQueue.h"
 
+#include "tunnelsim/common/Handovers.h"
+
 #include <inet/common/Simsignals.h>
 
 namespace tunnelsim {
 
 Define_Module(QuickDropTailQueue);
 
-bool QuickDropTailQueue::isWatched()
+bool QuickDropTailQueue::isWatched() const
 {
-    return hops.areShown() || buffer != nullptr || mayHaveListeners(packetPushStartedSignal) ||
+    return !Handovers::areInUse() || buffer != nullptr || mayHaveListeners(packetPushStartedSignal) ||
            mayHaveListeners(packetPushEndedSignal) || mayHaveListeners(packetPulledSignal);
 }
 

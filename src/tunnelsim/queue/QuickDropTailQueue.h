@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tunnelsim/common/Handovers.h"
+#include "tunnelsim/common/Inet.h"
 
 #include <inet/queueing/queue/PacketQueue.h>
 
@@ -12,9 +12,7 @@ class QuickDropTailQueue : public queueing::PacketQueue {
     Packet *pullPacket(const cGate *gate) override;
 
   private:
-    bool isWatched();
-
-    HopWatch hops;
+    bool isWatched() const;
 };
 
 } // namespace tunnelsim

@@ -41,8 +41,7 @@ Packet *IndexedSendQueue::createSegmentWithBytes(uint32_t fromSeq, uint32_t numB
     auto entry = std::partition_point(entries.begin(), entries.end(), [&](const Entry& e) { return e.end <= offset; });
     for (; offset < segmentEnd; offset = (entry++)->end) {
         const int64_t start = entry->end - lengthOf(entry->data);
-        forEachElement(entry->data, offset - start, std::min(entry->end, segmentEnd) - offset,
-                       [&](const ChunkPtr& element) { appendChunk(*segment, element); });
+        appendSlice(*segment, entry->data, offset - start, std::min(entry->end, segmentEnd) - offset);
         if (entry->transit != nullptr && offset < sentOffset)
             entry->transit->resent = true;
         if (entry->transit != nullptr && entry->end > sentOffset)

@@ -18,6 +18,13 @@ namespace tunnelsim {
 
 Define_Module(TunnelTcp);
 
+namespace {
+uint64_t keyOf(const L3Address& peer, uint64_t peerPort, uint64_t ownPort)
+{
+    return uint64_t{ipv4Of(peer).getInt()} << 32 | peerPort << 16 | ownPort;
+}
+} // namespace
+
 void TunnelTcp::initialize(int stage)
 {
     Tcp::initialize(stage);
@@ -150,7 +157,7 @@ bool TunnelTcp::passToEstablished(Packet *segment)
     const L3Address source = addresses->getSrcAddress();
     const L3Address destination = addresses->getDestAddress();
     const Ptr<const tcp::TcpHeader> shared(header);
-    const uint64_t key = uint64_t{ipv4Of(source).getInt()} << 32 | header->getSrcPort() << 16 | header->getDestPort();
+    const uint64_t key = keyOf(source, header->getSrcPort(), header->getDestPort());
     tcp::TcpConnection *& connection = established[key];
     if (connection == nullptr || connection->getRemoteAddress() != source ||
         connection->getLocalAddress() != destination) {
@@ -165,10 +172,10 @@ bool TunnelTcp::passToEstablished(Packet *segment)
     return true;
 }
 
-void TunnelTcp::forgetConnection(const tcp::TcpConnection *connection)
+void TunnelTcp::forgetConnection(const tcp::TcpConnection& connection)
 {
-    for (auto it = established.begin(); it != established.end();)
-        it = it->second == connection ? established.erase(it) : std::next(it);
+    if (!connection.getRemoteAddress().isUnspecified())
+        established.erase(keyOf(connection.getRemoteAddress(), connection.getRemotePort(), connection.getLocalPort()));
 }
 
 void TunnelTcp::handleIcmp(const Packet& packet)

@@ -33,7 +33,7 @@ class TunnelTcp : public QuietWhenDown<WithShortcuts<tcp::Tcp>>, public IHostTcp
     void sendFromConn(cMessage *message, const char *gateName, int gateIndex = -1) override;
     void sendInSeries(Packet *segment, const PacketSeries& series);
     /// Before it is deleted.
-    void forgetConnection(const tcp::TcpConnection *connection);
+    void forgetConnection(const tcp::TcpConnection& connection);
 
   protected:
     void initialize(int stage) override;

@@ -38,7 +38,7 @@ void TunnelTcpConnection::preDelete(cComponent *root)
 {
     if (user != nullptr)
         user->onTcpDetached();
-    host().forgetConnection(this);
+    host().forgetConnection(*this);
     TcpLifecycle::preDelete(root);
 }
 
@@ -169,7 +169,7 @@ bool TunnelTcpConnection::processTCPSegment(Packet *segment, const Ptr<const tcp
 tcp::TcpEventCode TunnelTcpConnection::process_RCV_SEGMENT(Packet *segment, const Ptr<const tcp::TcpHeader>& header,
                                                            L3Address source, L3Address destination)
 {
-    if (fsm.getState() != tcp::TCP_S_ESTABLISHED || getEnvir()->isLoggingEnabled())
+    if (fsm.getState() != tcp::TCP_S_ESTABLISHED || !Handovers::areInUse())
         return TcpLifecycle::process_RCV_SEGMENT(segment, header, source, destination);
     emit(rcvSeqSignal, header->getSequenceNo());
     emit(rcvAckSignal, header->getAckNo());
