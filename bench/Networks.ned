@@ -1,6 +1,7 @@
 import inet.networklayer.configurator.ipv4.Ipv4NetworkConfigurator;
-import inet.node.inet.Router;
 import inet.node.inet.StandardHost;
+import tunnelsim.net.CountingConfigurator;
+import tunnelsim.nodes.LinkRouter;
 import tunnelsim.nodes.TunnelHost;
 
 //
@@ -24,21 +25,19 @@ network ManyClients
     parameters:
         int numClients;
     submodules:
-        configurator: Ipv4NetworkConfigurator {
+        configurator: CountingConfigurator {
             addStaticRoutes = false;
-            config = xml("<config><interface hosts='**' names='ppp*' address='192.168.x.x' netmask='255.255.255.0'/>" +
+            config = xml("<config><interface hosts='**' names='ppp*' address='192.168.x.x' netmask='255.255.255.252'/>" +
                 "<route hosts='client* server' destination='*' netmask='*' interface='ppp0'/></config>");
         }
         client[numClients]: TunnelHost {
             role = "client";
             clientIndex = index;
             peerAddress = "server%ppp0";
-            app[*].remoteAddress = "10.1." + string(this.clientIndex + 1) + ".1";
+            app[*].remoteAddress = tunnelAddress(1, this.clientIndex, "server");
             app[*].startAfter = "^.^.tunnel[0]";
         }
-        router: Router {
-            ipv4.ip.typename = "TunnelIpv4";
-            ppp[*].typename = "LinkInterface";
+        router: LinkRouter {
             ppp[*].queue.packetCapacity = 500;
         }
         server: TunnelHost {

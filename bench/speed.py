@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from contenders import Contenders, Cost
@@ -25,6 +26,7 @@ class Bench:
     contenders: Contenders
     size: int
     rounds: int
+    most_clients: int
 
     def race(self, runs: dict[str, Callable[[], Cost]]) -> list[Cost]:
         """Runs them in turn and prints the fastest round of each, because a shared machine's speed drifts."""
@@ -60,7 +62,8 @@ def against_others(bench: Bench) -> None:
         ours, *others = bench.race(runs)
         if has_ns3:
             judge("ns-3's goodput over ours", others[0].goodput_mbps / ours.goodput_mbps, 1.1, 0.9)
-            judge("CPU time over ns-3's", ours.cpu_s / others[0].cpu_s, 1)
+            judge("CPU time over ns-3's", ours.cpu_s / others[0].cpu_s, 0.5)
+            judge("Events over ns-3's", ours.events / others[0].events, 1.1)
         if k == 0:
             judge("Stock INET's goodput over ours", others[-1].goodput_mbps / ours.goodput_mbps, 1.1, 0.9)
             judge("CPU time over stock INET's", ours.cpu_s / others[-1].cpu_s, 0.4)
@@ -85,23 +88,38 @@ def against_dtls(bench: Bench) -> None:
 
 
 def scaling(bench: Bench) -> None:
-    """Ten times the bytes, and then the same bytes from ten times the senders."""
+    """Ten times the bytes."""
     short, long = bench.race({f"k = 4, {n} × the bytes": bench.ours("Nested", "*.k=4", times=n) for n in (1, 10)})
     judge("CPU time over the shorter one's", long.cpu_s / short.cpu_s, 11)
     judge("Memory over the shorter one's", long.peak_mb / short.peak_mb, 1.1)
     judge("Memory in MB", long.peak_mb, 100)
-    for name, config, count in (("TLS clients", "Clients", "*.numClients"), ("SSH channels", "Ssh", "*.channels")):
+
+
+def senders(bench: Bench) -> None:
+    """The same bytes from ten times the senders. A run with one byte from each tells what their set-up costs."""
+    for name, config, parameter, counts, at_most in (
+        ("TLS clients", "Clients", "*.numClients", [n for n in (10, 100, 1000) if n <= bench.most_clients], 1.2),
+        ("SSH channels", "Ssh", "*.channels", [10, 100], 1.5),
+    ):
         runs = {}
-        for n in (10, 100):
-            runs[f"{n} {name}"] = bench.ours(config, f"{count}={n}", transfers=n)
+        for n in counts:
+            runs[f"{n} {name}"] = bench.ours(config, f"{parameter}={n}", transfers=n)
             runs[f"{n} {name}, a byte each"] = partial(
-                bench.contenders.tunnelsim, config, n, f"{count}={n}", transfers=n
+                bench.contenders.tunnelsim, config, n, f"{parameter}={n}", transfers=n
             )
-        few, few_idle, many, many_idle = (cost.cpu_s for cost in bench.race(runs))
-        judge("CPU time for the bytes, 100 over 10", (many - many_idle) / (few - few_idle), 1.5)
+        costs = bench.race(runs)
+        for_bytes = [loaded.cpu_s - idle.cpu_s for loaded, idle in zip(costs[::2], costs[1::2], strict=True)]
+        for (few, few_s), (many, many_s) in pairwise(zip(counts, for_bytes, strict=True)):
+            judge(f"CPU time for the bytes, {many} over {few}", many_s / few_s, at_most)
 
 
-PARTS = {"others": against_others, "systems": other_systems, "layers": against_dtls, "scaling": scaling}
+PARTS = {
+    "others": against_others,
+    "systems": other_systems,
+    "layers": against_dtls,
+    "scaling": scaling,
+    "senders": senders,
+}
 
 
 def main() -> None:
@@ -109,12 +127,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size-mb", type=int, default=100, help="of each transfer")
     parser.add_argument("--rounds", type=int, default=3, help="of which the fastest counts")
+    parser.add_argument("--most-clients", type=int, choices=(100, 1000), default=1000)
     parser.add_argument("--only", choices=PARTS)
     options = parser.parse_args()
     if min(options.size_mb, options.rounds) < 1:
         parser.error("--size-mb and --rounds must be at least 1")
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(Contenders(find_simulator(), Path(scratch)), options.size_mb * 10**6, options.rounds)
+        contenders = Contenders(find_simulator(), Path(scratch))
+        bench = Bench(contenders, options.size_mb * 10**6, options.rounds, options.most_clients)
         heading = f"{options.size_mb} MB over 100 Mbit/s and 10 ms"
         print(f"{heading:38}{'CPU s':>8}{'Events':>12}{'Peak MB':>9}{'Mbit/s':>8}")
         for part in [PARTS[options.only]] if options.only else PARTS.values():
