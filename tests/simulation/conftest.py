@@ -133,6 +133,13 @@ def sweep(simulator, tmp_path):
 
 
 @pytest.fixture
+def one_figure(sweep):
+    """A bare ini file gets ten figures, which take longer than a small sweep's runs."""
+    figure = '{ kind = "lines", name = "goodput", caption = "Goodput.", x = "k", y = ["goodput_mbps"] }'
+    sweep.ini.with_suffix(".toml").write_text(f'title = "Mine"\nfigures = [{figure}]\n')
+
+
+@pytest.fixture
 def campus(tmp_path):
     """A base for `simulate`: the example, with a copy of its network in the folder where the runs start."""
     example = ROOT / "examples/campus"

@@ -19,7 +19,7 @@ from tunnelsim.run.simulation import Simulation
 
 
 @pytest.fixture
-def dask(sweep):
+def dask(sweep, one_figure):
     return Dask(sweep)
 
 

@@ -2,17 +2,20 @@
 
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
 import sys
 from xml.etree import ElementTree
 
+import matplotlib
 import pytest
 
 from tunnelsim.analysis_files import analysis_path, analysis_text
 from tunnelsim.common.paths import NED_FOLDERS, ROOT
 from tunnelsim.run.opening import opening_command, plan_opening
+from tunnelsim.simulator.scave import load_scave
 from tunnelsim.study.study import built_in_studies
 
 every_study = pytest.mark.parametrize("study", built_in_studies(), ids=lambda study: study.name)
@@ -37,7 +40,8 @@ def test_the_anf_is_current(study):
 
 @every_study
 @pytest.mark.usefixtures("require_features_of_study")
-def test_opp_charttool_exports_every_chart(simulator, shell, tmp_path, study):
+def test_opp_charttool_exports_every_chart(simulator, monkeypatch, tmp_path, study):
+    """It runs in this process, because its imports take longer than a study's charts."""
     folder = tmp_path / "simulations" / study.name
     plan = plan_opening(simulator, study, [], None)
     subprocess.run(
@@ -46,9 +50,12 @@ def test_opp_charttool_exports_every_chart(simulator, shell, tmp_path, study):
     shutil.copy(ROOT / "simulations/study_chart.py", folder.parent)
     shutil.copy(ROOT / "simulations/.project", folder.parent)
     anf = shutil.copy(analysis_path(study), folder)
-    command = ["opp_charttool", "imageexport", "-f", "png", anf]
-    process = subprocess.run(command, env=shell, cwd=folder, capture_output=True, text=True)
-    assert process.returncode == 0, process.stdout + process.stderr
+    load_scave(simulator, "analysis")
+    monkeypatch.setenv("__omnetpp_root_dir", str(simulator.omnetpp))
+    monkeypatch.setattr(sys, "argv", ["opp_charttool", "imageexport", "-f", "png", str(anf)])
+    monkeypatch.chdir(folder)
+    with matplotlib.rc_context({"backend": "agg"}):
+        runpy.run_path(simulator.omnetpp / "bin/opp_charttool", run_name="__main__")
     assert len(list(tmp_path.rglob("*.png"))) == len(ElementTree.parse(anf).findall("charts/chart")) > 0
 
 

@@ -20,6 +20,8 @@ from tunnelsim.run.simulation import Simulation
 from tunnelsim.study.plan import Request, plan_study
 from tunnelsim.study.study import built_in_studies
 
+pytestmark = pytest.mark.usefixtures("one_figure")
+
 
 def test_more_values_and_repetitions_reuse_the_rest(sweep):
     assert "2 runs simulated, 0 reused" in sweep.run()

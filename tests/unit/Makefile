@@ -4,14 +4,14 @@ ROOT := ../..
 OUT := $(ROOT)/out/unit
 SOURCES := $(wildcard *.cc) $(shell find $$(../plain-folders $(ROOT)/src) -name '*.cc')
 OBJECTS := $(addprefix $(OUT)/,$(notdir $(SOURCES:.cc=.o)))
-CXXFLAGS ?= -O1 -g
+CXXFLAGS ?= -O0 -g1
 FLAGS := -std=c++17 -Wall -Wextra $(if $(STRICT),-Werror) -D_GLIBCXX_ASSERTIONS -I$(ROOT)/src $(shell pkg-config --cflags gtest_main 2>/dev/null)
 LIBS := $(shell pkg-config --libs gtest_main 2>/dev/null || echo -lgtest_main -lgtest) -pthread
 VPATH := $(sort $(dir $(SOURCES)))
 
 .PHONY: run googletest
 run: $(OUT)/unit_tests
-	cd $(ROOT) && out/unit/unit_tests --gtest_brief=1
+	cd $(ROOT) && $(<:$(ROOT)/%=%) --gtest_brief=1
 
 $(OUT)/unit_tests: $(OBJECTS)
 	$(CXX) $(CXXFLAGS) -o $@ $^ $(LIBS)
