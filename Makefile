@@ -1,4 +1,5 @@
-# `make` builds the model, runs every study's quick form and writes results/report.html.
+# `make` builds the model, runs the studies behind the README's findings and writes results/report.html.
+# `make quick` runs the quick form of every study, and `make full` the full form.
 # MODE=debug builds and tests against the debug builds of OMNeT++ and INET.
 # STRICT=1 turns on the compiler's warnings, as errors.
 
@@ -11,14 +12,20 @@ BOOTSTRAP := PYTHONPATH=analysis$${PYTHONPATH:+:$$PYTHONPATH} TUNNELSIM_MODE=$(M
 OMNETPP := $(shell $(BOOTSTRAP) locate omnetpp)
 INET := $(shell $(BOOTSTRAP) locate inet)
 BIN := .venv/bin
+FINDINGS := access bufferbloat nested-congestion nested-depth nested-outage nested-rivals nested-stalls pq-handshake roaming \
+	ssh-blocking ssh-cmt
 # As system headers, those of OMNeT++ and INET give no warnings. INET's modules hide overloads of their base classes.
 STRICT_FLAGS := -Wall -Wno-overloaded-virtual -Werror -isystem $(OMNETPP)/include -isystem $(INET)/src
 
-.PHONY: all full figures build library simulator venv googletest test test-installation test-clusters test-measure bench
-.PHONY: lint other-compiler format clean always
+.PHONY: all quick full figures build library simulator venv googletest test test-installation test-clusters test-measure bench
+.PHONY: test-random-stacks test-sanitized lint other-compiler format clean always
 .NOTPARALLEL:
 
-all full: build
+all: build
+	$(BIN)/tunnelsim run $(FINDINGS) --jobs $(JOBS)
+	$(BIN)/tunnelsim report --with-stored
+
+quick full: build
 	$(BIN)/tunnelsim run --all $(if $(filter full,$@),--full) --jobs $(JOBS)
 	$(BIN)/tunnelsim report
 
@@ -45,6 +52,7 @@ venv:
 
 .venv/installed: pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	$(BIN)/python -m compileall -q analysis
 	touch $@
 
 .venv/installed-dev: .venv/installed
@@ -62,9 +70,26 @@ test: $(if $(OMNETPP),simulator) googletest .venv/installed-dev $(if $(OMNETPP),
 test-installation test-clusters test-measure: .venv/installed-dev library
 	$(BIN)/pytest -m $(@:test-%=%) $(PYTEST_FLAGS)
 
+test-random-stacks: .venv/installed-dev library
+	$(BIN)/pytest -m '' --numprocesses $(JOBS) tests/simulation/test_random_stacks.py $(PYTEST_FLAGS)
+
+# The others test the Python, and their runs are few and plain.
+RUNNER_TESTS := commands dask ecosystem forms ini_language installed_package opp_env own_code own_studies resuming
+MODEL_TESTS := tests/simulation $(RUNNER_TESTS:%=--ignore=tests/simulation/test_%.py)
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -O1
+COMPILER = $(shell sed -n 's/^CXX = //p' $(OMNETPP)/Makefile.inc)
+SANITIZER = $(shell $(COMPILER) -print-file-name=$(if $(findstring clang,$(COMPILER)),libclang_rt.asan-$$(uname -m).so,libasan.so))
+
+# opp_run is built without the sanitizers, so their runtime is loaded into it. The next build is a plain one again.
+test-sanitized: simulator googletest .venv/installed-dev
+	$(MAKE) -C tests/unit -j$(JOBS) run OUT=../../out/unit-sanitized CXXFLAGS='$(SANITIZE) -g1'
+	$(MAKE) library STRICT= CFLAGS_EXTRA='$(SANITIZE)' LDFLAGS_EXTRA='$(if $(findstring clang,$(COMPILER)),,$(SANITIZE))'
+	TUNNELSIM_SANITIZER=$(SANITIZER) $(BIN)/pytest --numprocesses $(JOBS) $(or $(PYTEST_FLAGS),$(MODEL_TESTS))
+
 bench: build
 	$(BIN)/python bench/speed.py
 	$(BIN)/python bench/runner.py --jobs $(JOBS)
+	$(BIN)/python bench/compiling.py --jobs $(JOBS)
 
 CXX_FILES = $(shell find src tests bench examples -name '*.cc' -o -name '*.h' | grep -v '_m\.')
 

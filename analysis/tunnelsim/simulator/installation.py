@@ -71,11 +71,11 @@ class Simulator:
 
     def run_command(self) -> list[str]:
         """Starts opp_run from any shell, so that a cluster's worker needs no opp_env of its own."""
-        if not installed_by_opp_env(self.omnetpp):
-            return [str(self.opp_run)]
-        environment = self.environment()
-        variables = (f"{name}={environment[name]}" for name in RUN_VARIABLES if environment.get(name))
-        return ["/usr/bin/env", *variables, str(self.opp_run)]
+        environment = self.environment() if installed_by_opp_env(self.omnetpp) else {}
+        variables = [f"{name}={environment[name]}" for name in RUN_VARIABLES if environment.get(name)]
+        if sanitizer := os.environ.get("TUNNELSIM_SANITIZER"):
+            variables.append(f"LD_PRELOAD={sanitizer}")
+        return ["/usr/bin/env", *variables, str(self.opp_run)] if variables else [str(self.opp_run)]
 
     def binaries(self) -> list[Path]:
         """The files whose code decides a run's results."""
