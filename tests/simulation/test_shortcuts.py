@@ -1,6 +1,5 @@
 """The shortcuts that packets take in Cmdenv change no result, even when what they have remembered changes."""
 
-import re
 
 import pytest
 
