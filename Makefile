@@ -12,8 +12,8 @@ BOOTSTRAP := PYTHONPATH=analysis$${PYTHONPATH:+:$$PYTHONPATH} TUNNELSIM_MODE=$(M
 OMNETPP := $(shell $(BOOTSTRAP) locate omnetpp)
 INET := $(shell $(BOOTSTRAP) locate inet)
 BIN := .venv/bin
-FINDINGS := access bufferbloat nested-congestion nested-depth nested-outage nested-rivals nested-stalls pq-handshake roaming \
-	ssh-blocking ssh-cmt
+FINDINGS := access bufferbloat dtls-tunnel nested-congestion nested-depth nested-outage nested-rivals nested-stalls \
+	pq-handshake roaming ssh-blocking ssh-cmt
 # As system headers, those of OMNeT++ and INET give no warnings. INET's modules hide overloads of their base classes.
 STRICT_FLAGS := -Wall -Wno-overloaded-virtual -Werror -isystem $(OMNETPP)/include -isystem $(INET)/src
 
@@ -76,7 +76,8 @@ test-random-stacks: .venv/installed-dev library
 # The others test the Python, and their runs are few and plain.
 RUNNER_TESTS := commands dask ecosystem forms ini_language installed_package opp_env own_code own_studies resuming
 MODEL_TESTS := tests/simulation $(RUNNER_TESTS:%=--ignore=tests/simulation/test_%.py)
-SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -O1
+# OMNeT++'s cTopology hands out its links as a subclass that they are not, which the check of `vptr` would refuse.
+SANITIZE := -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all -O1
 COMPILER = $(shell sed -n 's/^CXX = //p' $(OMNETPP)/Makefile.inc)
 SANITIZER = $(shell $(COMPILER) -print-file-name=$(if $(findstring clang,$(COMPILER)),libclang_rt.asan-$$(uname -m).so,libasan.so))
 

@@ -44,7 +44,7 @@ Only = Annotated[
     str | None, typer.Option(metavar="RUN", help="Repeat one run, such as Quick-3, with its log on the terminal.")
 ]
 Cluster = Annotated[
-    str | None, _cluster_option("WHERE", "A Dask scheduler as tcp://HOST:PORT, or ssh://HOST,HOST, or slurm.")
+    str | None, _cluster_option("WHERE", "A Dask scheduler as tls://HOST:PORT, or ssh://HOST,HOST, or slurm.")
 ]
 Interface = Annotated[
     str | None, _cluster_option("NAME", "The network interface on which SSH or Slurm workers connect.")
