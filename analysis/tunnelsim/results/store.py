@@ -16,6 +16,7 @@ from tunnelsim.results.csvfiles import read_table, unescape, with_texts, write_t
 from tunnelsim.results.integrity import inspect_tables, record_of
 from tunnelsim.results.manifest import Manifest, read_manifest
 from tunnelsim.results.measured import MEASURED_FILE, is_measured_table, read_measured_table
+from tunnelsim.results.migration import migrated
 from tunnelsim.results.tables import format_value
 from tunnelsim.study.description import Description
 from tunnelsim.study.study import Study, find_study
@@ -56,6 +57,7 @@ def load_results(folder: Path) -> Results:
     doubts = inspect_tables(folder, manifest, tables) + [OUTDATED] * (folder / OUTDATED_FILE).exists()
     for table in tables.values():
         _restore_empty_strings(table, manifest.variables)
+    manifest, tables = migrated(manifest, tables)
     measured = read_measured_table(folder / MEASURED_FILE) if is_measured_table(folder / MEASURED_FILE) else None
     return Results(manifest, tables.pop("runs"), tables, doubts, measured)
 
