@@ -182,3 +182,9 @@ def test_a_claim_fails_on_the_stored_runs_that_lack_its_mechanism(name, title, o
     assert Verdict.FAILS not in {judgement.verdict for judgement in check_claims(study, results)}
     judgements = check_claims(study, switched_off(study, results, claim, off))
     assert Verdict.FAILS in {judgement.verdict for judgement in judgements}
+
+
+def test_make_runs_the_studies_that_the_readmes_findings_name():
+    findings = (ROOT / "README.md").read_text().partition("## What it finds")[2].partition("\n## ")[0]
+    listed = re.search(r"^FINDINGS := ((?:.*\\\n)*.*)", (ROOT / "Makefile").read_text(), re.MULTILINE)[1]
+    assert sorted(re.findall(r"\(`([\w-]+)`\)", findings)) == sorted(re.findall(r"[\w-]+", listed))
