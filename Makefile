@@ -82,10 +82,12 @@ COMPILER = $(shell sed -n 's/^CXX = //p' $(OMNETPP)/Makefile.inc)
 SANITIZER = $(shell $(COMPILER) -print-file-name=$(if $(findstring clang,$(COMPILER)),libclang_rt.asan-$$(uname -m).so,libasan.so))
 
 # opp_run is built without the sanitizers, so their runtime is loaded into it. The next build is a plain one again.
+# One test sends a run SIGSEGV, which must end it as usual.
 test-sanitized: simulator googletest .venv/installed-dev
 	$(MAKE) -C tests/unit -j$(JOBS) run OUT=../../out/unit-sanitized CXXFLAGS='$(SANITIZE) -g1'
 	$(MAKE) library STRICT= CFLAGS_EXTRA='$(SANITIZE)' LDFLAGS_EXTRA='$(if $(findstring clang,$(COMPILER)),,$(SANITIZE))'
-	TUNNELSIM_SANITIZER=$(SANITIZER) $(BIN)/pytest --numprocesses $(JOBS) $(or $(PYTEST_FLAGS),$(MODEL_TESTS))
+	ASAN_OPTIONS=handle_segv=0:malloc_context_size=3 LSAN_OPTIONS='suppressions="$(CURDIR)/tests/leaks-in-inet":print_suppressions=0' \
+		TUNNELSIM_SANITIZER=$(SANITIZER) $(BIN)/pytest --numprocesses $(JOBS) $(or $(PYTEST_FLAGS),$(MODEL_TESTS))
 
 bench: build
 	$(BIN)/python bench/speed.py
