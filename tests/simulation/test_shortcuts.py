@@ -1,6 +1,5 @@
 """The shortcuts that packets take in Cmdenv change no result, even when what they have remembered changes."""
 
-
 import pytest
 
 from recordings import events_in, figures_in
