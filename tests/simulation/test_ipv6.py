@@ -198,6 +198,7 @@ def test_inets_own_applications_take_a_twin(simulate, refusal, pair):
         (f"{INNER}**.tunnel[0].mtu = 1200B", "1280"),
         (f"{OUTER}**.ppp.mtu = 1200B", "IPv6 needs at least 1280B"),
         (f'{INNER}*.layers = "quic quic"', "leave 1224 bytes of a packet, and IP needs 1280"),
+        (f'{INNER}*.layers = "quic dtls/dccp"', "bytes of a packet, and IP needs 1280"),
         (f"{OUTER}*.k = 0\n**.usesIpsec = true", "Use the layer esp or ah instead"),
         (f"{OUTER}{MOBILE}*.k = 1\n*.hasNat = true", "a NAT translates only IPv4"),
         (f"{OUTER}{MOBILE}*.k = 1\n*.hasAdversary = true", "the adversary knows only IPv4"),

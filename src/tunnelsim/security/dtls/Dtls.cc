@@ -51,6 +51,7 @@ Service Dtls::service() const
     if (below != nullptr) {
         service.reliable = service.ordered = false;
         service.controlsCongestion = serviceBelow().controlsCongestion;
+        service.dropsLongMessages = serviceBelow().dropsLongMessages;
         return service;
     }
     const Service sctp = serviceBelow();
