@@ -7,8 +7,8 @@
 
 namespace tunnelsim {
 
-/// Whether someone looks at each hop of a packet: in Qtenv, a log, an event log or a fingerprint. Packets then take
-/// none of the shortcuts, which change no result.
+/// Whether someone looks at each hop of a packet: in Qtenv, a log, an event log or a fingerprint. Packets then pass
+/// every module, and each step is an event.
 class HopWatch {
   public:
     /// Cmdenv switches its log only when the run starts, so this is for use during events.
@@ -24,20 +24,14 @@ class HopWatch {
 /// them, in the order that events of their own would have had.
 class Handovers {
   public:
-    /// Runs the handling of an event, and then all that it has caused.
-    template <typename Handle> static void during(const Handle& handle)
-    {
-        const Collecting collecting;
-        handle();
-        handleAll();
-    }
-
-    /// Whether the present event is such a one. Its packets may then take the other shortcuts too.
+    /// Whether the present event ends with handovers. Its packets may then take the other shortcuts too.
     static bool areInUse() { return isCollecting; }
     /// Returns false if the message needs an event, because another one of this instant has to come first.
     static bool add(cMessage *message, int receiverId, int gateId);
 
   private:
+    template <typename Base> friend class WithHandovers;
+
     struct Collecting {
         Collecting() { isCollecting = true; }
         Collecting(const Collecting&) = delete;
@@ -59,8 +53,11 @@ template <typename Base> class WithHandovers : public Base {
     {
         if (Handovers::areInUse() || hops.areShown())
             Base::doMessageEvent(message);
-        else
-            Handovers::during([&] { Base::doMessageEvent(message); });
+        else {
+            const Handovers::Collecting collecting;
+            Base::doMessageEvent(message);
+            Handovers::handleAll();
+        }
     }
 
   private:
