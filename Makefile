@@ -63,7 +63,7 @@ googletest:
 	@$(MAKE) --no-print-directory -C tests/unit googletest
 
 test: $(if $(OMNETPP),simulator) googletest .venv/installed-dev $(if $(OMNETPP),library)
-	$(MAKE) -C tests/unit -j$(JOBS) run
+	$(MAKE) -C tests/unit -j$(JOBS) JOBS=$(JOBS) run
 	$(BIN)/pytest --numprocesses $(JOBS) $(PYTEST_FLAGS)
 
 # These are slow, or need a Slurm, an SSH server or a guest kernel of their own: docs/development.md.
@@ -84,7 +84,7 @@ SANITIZER = $(shell $(COMPILER) -print-file-name=$(if $(findstring clang,$(COMPI
 # opp_run is built without the sanitizers, so their runtime is loaded into it. The next build is a plain one again.
 # One test sends a run SIGSEGV, which must end it as usual.
 test-sanitized: simulator googletest .venv/installed-dev
-	$(MAKE) -C tests/unit -j$(JOBS) run OUT=../../out/unit-sanitized CXXFLAGS='$(SANITIZE) -g1'
+	$(MAKE) -C tests/unit -j$(JOBS) JOBS=$(JOBS) run OUT=../../out/unit-sanitized CXXFLAGS='$(SANITIZE) -g1'
 	$(MAKE) library STRICT= CFLAGS_EXTRA='$(SANITIZE)' LDFLAGS_EXTRA='$(if $(findstring clang,$(COMPILER)),,$(SANITIZE))'
 	ASAN_OPTIONS=handle_segv=0:malloc_context_size=3 LSAN_OPTIONS='suppressions="$(CURDIR)/tests/leaks-in-inet":print_suppressions=0' \
 		TUNNELSIM_SANITIZER=$(SANITIZER) $(BIN)/pytest --numprocesses $(JOBS) $(or $(PYTEST_FLAGS),$(MODEL_TESTS))
