@@ -14,7 +14,7 @@ from tunnelsim.explain.limits import limits_of, shares_of
 from tunnelsim.explain.sentences import EVENTS, count_of
 from tunnelsim.explain.timeline import Part, Timeline
 from tunnelsim.report.figures import FORMATS
-from tunnelsim.report.plots.style import STYLE, series_styles
+from tunnelsim.report.plots.style import STYLE, freeze_layout, series_styles
 
 _BINS = 100
 _MOST_LIMITS = 6
@@ -46,8 +46,7 @@ def draw_timeline(timeline: Timeline, title: str, stem: Path) -> None:
         for axes in panels[1:5]:
             _finish(axes, timeline)
         panels[-1].set(xlabel="Time (s)", xlim=(timeline.times[0], timeline.times[-1]))
-        figure.draw_without_rendering()
-        figure.set_layout_engine("none")
+        freeze_layout(figure)
         for extension in FORMATS:
             figure.savefig(f"{stem}.{extension}", dpi=130)
 

@@ -21,7 +21,7 @@ from tunnelsim.report.plots.agreement import draw_agreement
 from tunnelsim.report.plots.curves import draw_curves
 from tunnelsim.report.plots.heatmap import draw_heat_map
 from tunnelsim.report.plots.lines import draw_lines
-from tunnelsim.report.plots.style import STYLE
+from tunnelsim.report.plots.style import STYLE, freeze_layout
 from tunnelsim.results.comparison import at_points_of, compare, measurements_of
 from tunnelsim.results.manifest import Manifest
 from tunnelsim.results.store import Results
@@ -141,9 +141,7 @@ def _save(figure: Figure, spec: AnyFigure, manifest: Manifest, stem: Path) -> No
     changes = f"Changed: {'; '.join(manifest.changes)}" if manifest.changes else ""
     if remarks := "\n".join(filter(None, (missing, changes))):
         figure.text(0, 0, remarks, size=6, va="top", wrap=True, color="#b3001b" if missing else "black")
-    # Laying a figure out takes most of the time, and savefig would do it twice for each format.
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
+    freeze_layout(figure)
     box = figure.get_tightbbox().padded(0.1)
     for extension in FORMATS:
         figure.savefig(f"{stem}.{extension}", dpi=150, bbox_inches=box)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit  # Student's t; scipy.stats takes a second to load
+from numpy.typing import ArrayLike, NDArray
 
 from tunnelsim.common.errors import UserError
 from tunnelsim.results.csvfiles import read_table, require_numbers, with_texts
@@ -30,13 +30,20 @@ class Estimate:
     count: int
 
 
+def _students_t(count: ArrayLike) -> NDArray[np.float64]:
+    """For a 95% interval. The normal distribution would be 29% too narrow at five repetitions."""
+    from scipy.special import stdtrit  # slow to load, and scipy.stats far more so
+
+    return np.asarray(stdtrit(np.subtract(count, 1), 0.975))
+
+
 def estimate(values: pd.Series[float]) -> Estimate:
-    """By Student's t. The normal distribution would be 29% too narrow at five repetitions."""
+    """Of the values that are not missing."""
     reached = values.dropna().astype(float)
     count = len(reached)
     if count < 2:
         return Estimate(float(reached.iloc[0]) if count else math.nan, math.nan, count)
-    return Estimate(float(reached.mean()), float(stdtrit(count - 1, 0.975) * reached.std() / math.sqrt(count)), count)
+    return Estimate(float(reached.mean()), float(_students_t(count) * reached.std() / math.sqrt(count)), count)
 
 
 def summarize(runs: pd.DataFrame, variables: list[str], metrics: list[str]) -> pd.DataFrame:
@@ -45,7 +52,7 @@ def summarize(runs: pd.DataFrame, variables: list[str], metrics: list[str]) -> p
     columns: dict[str, pd.Series[Any]] = {}
     for metric in metrics:
         count = groups[metric].count()
-        half_width = stdtrit(count - 1, 0.975) * groups[metric].std() / np.sqrt(count)
+        half_width = groups[metric].std() * _students_t(count) / np.sqrt(count)
         columns |= {metric: groups[metric].mean(), f"{metric}_ci95": half_width, f"{metric}_n": count}
     return pd.DataFrame(columns).reset_index(drop=not variables)
 

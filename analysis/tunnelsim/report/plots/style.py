@@ -21,11 +21,20 @@ STYLE: dict[Any, Any] = {
     "axes.titlesize": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "legend.frameon": False,
     "svg.hashsalt": "tunnelsim",
     "pdf.fonttype": 42,
     "text.parse_math": False,  # a user's $ is a dollar sign
 }
+
+
+def freeze_layout(figure: Figure) -> None:
+    """Lays it out once, within STYLE. While a figure has any engine, even "none", savefig draws each format twice."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
 
 
 def series_styles(count: int) -> list[dict[str, Any]]:
