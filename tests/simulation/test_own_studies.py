@@ -20,6 +20,7 @@ def test_a_bare_ini_file_gets_a_table_and_figures(sweep):
     assert sorted(path.name for path in sweep.folder.iterdir()) == ["link.ini", "my sweep.ini"]
 
 
+@pytest.mark.usefixtures("one_figure")
 def test_every_section_but_an_abstract_one_is_run(sweep):
     sections = "[Base]\nabstract = true\n[Near]\nextends = Base\n[Far]\nextends = Base\n*.delay = ${50,80}ms\n"
     sweep.ini.write_text(sweep.ini.read_text() + sections)
@@ -77,6 +78,7 @@ def test_an_empty_file_is_refused(sweep):
     assert "No network specified" in sweep.run("--dry-run", status=2)
 
 
+@pytest.mark.usefixtures("one_figure")
 def test_a_value_reaches_the_table_as_text(sweep):
     sweep.add('measurement-label = ${note="none"}')
     sweep.run("--set", "k=0", "--set", 'note==1+1,"a, `b`; c",<i>')
@@ -84,6 +86,7 @@ def test_a_value_reaches_the_table_as_text(sweep):
     assert sweep.table().note[0] == "'=1+1"
 
 
+@pytest.mark.usefixtures("one_figure")
 def test_libraries_of_ones_own_load_from_a_folder_with_spaces(sweep, simulator):
     for name in ("one", "two"):
         source = (
@@ -223,6 +226,7 @@ def test_variables_that_move_in_step_stay_paired(sweep):
     assert "Give one value, or 3" in listing("delay=1,2", status=2)
 
 
+@pytest.mark.usefixtures("one_figure")
 def test_a_file_that_the_runs_write_is_no_input_and_outlasts_a_dry_run(sweep):
     sweep.add('*.client.numPcapRecorders = 1\n*.client.pcapRecorder[0].pcapFile = "own.pcap"')
     sweep.add("*.client.pcapRecorder[0].packetFilter = expr(false)")
@@ -264,16 +268,19 @@ def test_a_linked_ini_file_includes_from_where_the_link_is(sweep):
     shared = sweep.ini.rename(sweep.base / "shared.ini")
     (sweep.base / "link.ini").write_text("*.delay = ${elsewhere=1}ms\n")
     sweep.ini.symlink_to(shared)
+    sweep.keep_only("goodput_mbps")
     sweep.run()
     assert "elsewhere" not in sweep.table()
 
 
+@pytest.mark.usefixtures("one_figure")
 def test_an_ini_file_cannot_hide_a_time_limit_or_the_results(sweep):
     sweep.add("cmdenv-redirect-output = true\nfname-append-host = true\ncpu-time-limit = 2s")
     assert "CPU time limit" in sweep.run("--set", "k=0", "--set", "size_kb=200,10000000", status=1)
     assert sweep.table().size_kb.tolist() == [200]
 
 
+@pytest.mark.usefixtures("one_figure")
 def test_results_are_marked_when_every_later_run_fails(sweep):
     def check(status):
         return sweep.finish(sweep.spawn(sys.executable, "-m", "tunnelsim", "check", "--out", sweep.out), status)
