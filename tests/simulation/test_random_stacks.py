@@ -68,7 +68,8 @@ def ini_of(batch):
 
 def fault_of(simulator, stem, stack):
     log = stem.with_suffix(".log").read_text()
-    if re.search(NO_ROOM, log) and (len(stack) > 2 or stack[0].endswith("datachannel")):
+    may_lack_room = len(stack) > 2 or stack[0].endswith("datachannel") or (len(stack) == 2 and "/dccp" in stack[1])
+    if re.search(NO_ROOM, log) and may_lack_room:
         return None
     if any(sign in log for sign in ("<!> Error", "<!> Warning", "undisposed object")):
         return error_text(log)
