@@ -1,5 +1,6 @@
 """What leaves tunnelsim: DataFrames, a figure's data, default figures, and users' text in each."""
 
+import json
 import math
 import os
 import shutil
@@ -13,7 +14,7 @@ from tunnelsim.common.paths import REFERENCE_RESULTS
 from tunnelsim.report.default_figures import default_figures
 from tunnelsim.report.figures import draw_figures
 from tunnelsim.report.page import write_report
-from tunnelsim.results.store import Results, load_results, result_folders, save_results
+from tunnelsim.results.store import Results, current_commit, load_results, result_folders, save_results
 from tunnelsim.study.description import Description
 from tunnelsim.study.study import Study
 
@@ -123,3 +124,17 @@ def test_stored_results_fill_a_report_up_and_are_marked(tmp_path):
     assert "tunnelsim run dtls-pmtu" in page
     assert "tunnelsim run ssh-window" not in page
     assert [folder.name for folder in result_folders(own)] == ["ssh-window"]
+
+
+def test_stored_results_alone_fill_the_report_of_an_empty_folder(tmp_path):
+    shutil.copytree(REFERENCE_RESULTS / "vpn-handshakes", tmp_path / "rest/vpn-handshakes")
+    page = write_report(tmp_path / "own", tmp_path / "own", rest=tmp_path / "rest").read_text()
+    assert "Nothing was simulated on this machine" in page
+
+
+@pytest.mark.parametrize("is_current", [False, True])
+def test_the_report_marks_results_of_another_version(tmp_path, is_current):
+    shutil.copytree(REFERENCE_RESULTS / "vpn-handshakes", tmp_path / "vpn-handshakes")
+    path = tmp_path / "vpn-handshakes/manifest.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"commit": current_commit() if is_current else "0.1.0"}))
+    assert ("These results are from tunnelsim" not in write_report(tmp_path, tmp_path).read_text()) is is_current

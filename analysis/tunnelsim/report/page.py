@@ -14,7 +14,7 @@ from tunnelsim.report.glossary import Glossary
 from tunnelsim.report.outline import topics_of
 from tunnelsim.report.scorecard import HEADINGS, by_claim, count_verdicts, score_kinds, worst_points
 from tunnelsim.report.section import build_section
-from tunnelsim.results.store import result_folders
+from tunnelsim.results.store import current_commit, find_result_folders, result_folders
 from tunnelsim.results.tables import format_number
 from tunnelsim.study.description import KINDS
 
@@ -22,7 +22,8 @@ from tunnelsim.study.description import KINDS
 def write_report(tables: Path, out: Path, jobs: int = 1, rest: Path | None = None) -> Path:
     """Reads `tables`, and from `rest` the studies that it lacks, and writes the figures and the page to `out`. The page
     marks each study whose tables are not in `out`."""
-    by_name = {folder.name: folder for source in (rest, tables) if source for folder in result_folders(source)}
+    found = [*result_folders(rest), *find_result_folders(tables)] if rest else result_folders(tables)
+    by_name = {folder.name: folder for folder in found}
     folders = sorted(by_name.values(), key=lambda folder: folder.name)
     if min(jobs, len(folders)) > 1:
         with ProcessPoolExecutor(min(jobs, len(folders))) as pool:
@@ -42,7 +43,7 @@ def write_report(tables: Path, out: Path, jobs: int = 1, rest: Path | None = Non
     )
     environment.globals.update(HEADINGS=HEADINGS, KINDS=KINDS, Verdict=Verdict, glossary=glossary)
     page = out / "report.html"
-    html = environment.get_template("page.html.j2").render(topics=topics_of(sections))
+    html = environment.get_template("page.html.j2").render(topics=topics_of(sections), commit=current_commit())
     page.write_text(html, encoding="utf-8")
     return page
 

@@ -83,11 +83,15 @@ def _existing(path: Path) -> Path:
     return path
 
 
-def result_folders(out: Path) -> list[Path]:
+def find_result_folders(out: Path) -> list[Path]:
     """The studies that have results in a folder, even if these have lost their manifest."""
     tables = (path for path in out.glob("*/runs.csv") if (path.parent / ".cache").is_dir())
-    folders = sorted({path.parent for path in (*out.glob("*/manifest.json"), *tables) if path.parent.name[0] != "."})
-    if not folders:
+    return sorted({path.parent for path in (*out.glob("*/manifest.json"), *tables) if path.parent.name[0] != "."})
+
+
+def result_folders(out: Path) -> list[Path]:
+    """The same, of which there must be one."""
+    if not (folders := find_result_folders(out)):
         raise UserError(f"No results in {out}. Run a study first, such as `tunnelsim run nested-depth`.")
     return folders
 
