@@ -7,6 +7,7 @@ import pandas as pd
 from tunnelsim.results.manifest import Manifest
 
 _GROWN_STUDIES: dict[str, dict[str, str]] = {
+    "dtls-tunnel": {},
     "nested-depth": {"cc": "reno"},
     "shootout": {"cc": "reno"},
     "ssh-forwarding": {},
