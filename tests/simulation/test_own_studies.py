@@ -209,6 +209,17 @@ def test_a_new_description_replaces_the_figures(sweep):
     assert sweep.table().slowdown[0] == 1
 
 
+def test_a_study_can_do_without_the_table_of_flows(sweep):
+    sweep.keep_only("goodput_mbps")
+    sweep.run()
+    assert tunnelsim.load(sweep.results, table="flows").bytes_read.tolist() == [200_000, 200_000]
+    description = sweep.ini.with_suffix(".toml")
+    description.write_text(f"flows = false\n{description.read_text()}")
+    sweep.run()
+    assert not (sweep.results / "flows.csv").exists()
+    assert (sweep.results / "earlier/1/my sweep/flows.csv").exists()
+
+
 def test_variables_that_move_in_step_stay_paired(sweep):
     sweep.add("*.datarate = ${rate=5,10,20}Mbps\n*.delay = ${delay=50,30,10 ! rate}ms")
     (sweep.folder / "link.ini").write_text("")

@@ -37,7 +37,8 @@ def tabulate(sweep: Sweep) -> Results:
         table = table.join(compute_means(curves[name], curve).reindex(table.index, fill_value=0))
     for name, column in study.description.computed.items():
         table[name] = compute_column(table, column, factors_of(study, points, variables))
-    curves.setdefault("flows", flow_table(points, [sweep.flows[run.key] for run in finished]))
+    if study.description.flows:
+        curves.setdefault("flows", flow_table(points, [sweep.flows[run.key] for run in finished]))
     manifest = Manifest(
         study=study.name,
         source=study.source,

@@ -285,6 +285,7 @@ class Description(_Strict):
     inet_features: list[str] = []
     measured: str | None = None
     columns: list[str] = []
+    flows: bool = True
     metrics: dict[str, Metric] = {}
     computed: dict[str, Computed] = {}
     labels: dict[str, str] = {}
