@@ -46,14 +46,17 @@ def set_aside(folder: Path, new: Path) -> Earlier | None:
 
 def _loss(folder: Path, new: Path) -> str | None:
     try:
-        before = load_results(folder).runs
+        old_results = load_results(folder)
     except UserError as error:
         return str(error).removesuffix(" Run the study first.").removesuffix(".")
-    after = load_results(new).runs
+    new_results = load_results(new)
+    before, after = old_results.runs, new_results.runs
     shared = [name for name in before if name in after]
     kept = set(row_texts(after[shared]))
     if lost := sum(row not in kept for row in row_texts(before[shared])):
         return f"{lost} of the {len(before)} earlier rows have left the table or changed"
     if dropped := [name for name in before.columns if name not in after and before[name].notna().any()]:
         return f"The table no longer has {', '.join(dropped)}"
+    if dropped := [f"{name}.csv" for name in old_results.curves if name not in new_results.curves]:
+        return f"The study no longer has {', '.join(dropped)}"
     return None
