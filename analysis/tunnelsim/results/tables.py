@@ -52,7 +52,7 @@ def summarize(runs: pd.DataFrame, variables: list[str], metrics: list[str]) -> p
     columns: dict[str, pd.Series[Any]] = {}
     for metric in metrics:
         count = groups[metric].count()
-        half_width = groups[metric].std() * _students_t(count) / np.sqrt(count)
+        half_width: pd.Series[float] = groups[metric].std() * _students_t(count) / np.sqrt(count)
         columns |= {metric: groups[metric].mean(), f"{metric}_ci95": half_width, f"{metric}_n": count}
     return pd.DataFrame(columns).reset_index(drop=not variables)
 
