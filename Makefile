@@ -12,7 +12,7 @@ BOOTSTRAP := PYTHONPATH=analysis$${PYTHONPATH:+:$$PYTHONPATH} TUNNELSIM_MODE=$(M
 OMNETPP := $(shell $(BOOTSTRAP) locate omnetpp)
 INET := $(shell $(BOOTSTRAP) locate inet)
 BIN := .venv/bin
-FINDINGS := access bufferbloat dtls-tunnel nested-congestion nested-depth nested-outage nested-rivals nested-stalls \
+FINDINGS := access bufferbloat nested-congestion nested-depth nested-outage nested-rivals nested-stalls \
 	pq-handshake roaming ssh-blocking ssh-cmt
 # As system headers, those of OMNeT++ and INET give no warnings. INET's modules hide overloads of their base classes.
 STRICT_FLAGS := -Wall -Wno-overloaded-virtual -Werror -isystem $(OMNETPP)/include -isystem $(INET)/src
